@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+project(keelson VERSION 0.1.0 LANGUAGES CXX)
+
+option(KEELSON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KEELSON_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR}/cmake)
+include(Dependencies)
+include(Layers)
+
+# A layer may use only what it names here, and what those name in turn.
+keelson_layer(base PUBLIC Boost::json fmt::fmt tl::expected PRIVATE Boost::context OpenSSL::Crypto)
+
+keelson_layer(manifest PUBLIC keelson_base PRIVATE PkgConfig::yaml)
+
+keelson_layer(schema PUBLIC keelson_manifest PRIVATE PkgConfig::re2)
+
+keelson_layer(graph PUBLIC keelson_schema)
+
+keelson_layer(health PUBLIC keelson_manifest)
+
+keelson_layer(cluster PUBLIC keelson_manifest)
+
+keelson_layer(engine PUBLIC keelson_cluster keelson_graph keelson_health)
+
+keelson_layer(app PUBLIC keelson_engine PRIVATE PkgConfig::zstd)
+
+keelson_layer(ops PUBLIC keelson_app)
+
+keelson_layer(os PUBLIC keelson_base PRIVATE CURL::libcurl Threads::Threads)
+
+keelson_layer(kube PUBLIC keelson_cluster keelson_os)
+
+keelson_layer(sources PUBLIC keelson_manifest keelson_os)
+
+keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources)
+
+keelson_layer(report PUBLIC keelson_base)
+
+keelson_layer(sandbox PUBLIC keelson_kube PRIVATE OpenSSL::SSL)
+
+keelson_layer(cli PUBLIC keelson_client keelson_report keelson_sandbox PRIVATE CLI11::CLI11)
+
+add_executable(keelson_program src/main.cpp)
+keelson_compile_options(keelson_program)
+target_link_libraries(keelson_program PRIVATE keelson_cli)
+set_target_properties(keelson_program PROPERTIES OUTPUT_NAME keelson)
+
+if(KEELSON_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

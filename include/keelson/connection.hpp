@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace keelson {
+
+// Which cluster to talk to, and as whom. Empty fields mean what they mean to kubectl.
+struct Connection {
+  std::string kubeconfig;  // Else $KUBECONFIG, ~/.kube/config, then the Pod's own account.
+  std::string context;
+  std::string as_user;
+  std::string as_uid;
+  std::vector<std::string> as_groups;
+};
+
+}  // namespace keelson

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cluster/api.hpp"
+#include "manifest/object.hpp"
+
+namespace keelson::engine {
+
+struct CrdPolicy {
+  std::string manager;                        // The field manager of this run.
+  std::vector<std::string> accept_data_loss;  // Names of CRDs.
+  bool never_downgrade = false;               // Keep a live CRD that covers ours, whoever owns it.
+};
+
+enum class CrdCourse {
+  Apply,
+  Migrate,   // Apply transitional_crd(), migrate the instances, then apply.
+  KeepLive,  // The live one covers ours, and is another's.
+  Refuse,
+};
+
+struct CrdVerdict {
+  CrdCourse course = CrdCourse::Apply;
+  Diagnostics diagnostics;  // Errors for a refusal; otherwise warnings and notes.
+};
+
+// Judges replacing `live` by `crd`, reading the live instances only if the change carries a risk. It writes
+// nothing. `bundle` holds the new manifests of this run's own instances.
+CrdVerdict judge_crd_upgrade(cluster::Api& api, const Object& crd, const Json& live, const Objects& bundle,
+                             const CrdPolicy& policy);
+
+}  // namespace keelson::engine

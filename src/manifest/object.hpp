@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.hpp"
+#include "keelson/diagnostic.hpp"
+#include "keelson/object_key.hpp"
+
+namespace keelson {
+
+// One Kubernetes object, from a manifest or from a server. `key` and `version` mirror the body.
+struct Object {
+  ObjectKey key;
+  std::string version;
+  Json body;
+  Location where;
+  std::size_t source = 0;  // Which input it came from: hooks and waves order only their own.
+
+  std::string api_version() const { return key.group.empty() ? version : key.group + "/" + version; }
+
+  // Changes both the key and the body. The empty namespace makes it cluster-scoped.
+  void set_namespace(std::string_view ns);
+};
+
+using Objects = std::vector<Object>;
+
+// Reads the identity out of a body without judging it.
+Object make_object(Json body, Location where = {});
+ObjectKey key_of(const Json& body);
+
+// "apps/v1" has group "apps" and version "v1"; "v1" has the empty group.
+std::string_view group_of(std::string_view api_version);
+std::string_view version_of(std::string_view api_version);
+
+// Empty when unset.
+std::string_view annotation(const Json& body, std::string_view key);
+std::string_view label(const Json& body, std::string_view key);
+
+inline std::string_view uid_of(const Json& body) { return text_at(body, "metadata.uid"); }
+inline bool is_terminating(const Json& body) { return !at(body, "metadata.deletionTimestamp").is_null(); }
+
+// The entry of status.conditions with this type; null if there is none.
+const Json& condition(const Json& body, std::string_view type);
+
+}  // namespace keelson

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+
+#include "manifest/catalog.hpp"
+#include "manifest/object.hpp"
+
+namespace keelson::schema {
+
+// A bundle in the form in which it is sent.
+struct Prepared {
+  Objects objects;
+  Catalog catalog;          // What is served, with the bundle's CRDs laid over it.
+  Diagnostics diagnostics;  // Every error and warning.
+};
+
+// Converts API versions that `served` has dropped, gives namespaced objects `default_ns` and takes the
+// namespace from cluster-scoped ones, normalises each body for server-side apply, drops exact repeats, and
+// reports different objects with one identity, and objects beyond the server's size limits.
+//
+// An object of an unknown kind is no error here. It is given `default_ns`, in case it needs one.
+Prepared prepare(Objects objects, const Catalog& served, std::string_view default_ns);
+
+}  // namespace keelson::schema
