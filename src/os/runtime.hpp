@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -23,8 +24,30 @@ class Runtime {
   void post(std::function<void()> callback);
 
  private:
+  friend class Watcher;
   struct State;
   std::unique_ptr<State> state_;
+};
+
+// While it lives, `on_ready` is called whenever poll(2) reports something for the descriptor. That is for
+// watching many descriptors from one task; the callback must not wait.
+class Watcher {
+ public:
+  Watcher(Runtime& runtime, int fd, short events, std::function<void(short happened)> on_ready);
+  ~Watcher();
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+
+  // Ends the watching early. Unlike the destructor, this may be called from the callback.
+  void stop();
+
+ private:
+  friend class Runtime;
+  Runtime& runtime_;
+  std::uint64_t id_;
+  int fd_;
+  short events_;
+  std::function<void(short)> on_ready_;
 };
 
 }  // namespace keelson::os
