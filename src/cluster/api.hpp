@@ -60,8 +60,14 @@ struct DeleteOptions {
   bool dry_run = false;
 };
 
+Target target_of(const Resource& resource, const ObjectKey& key);
 std::string path_of(const Resource& resource, std::string_view ns, std::string_view name = {});
-Request list_request(const Query& query);
+
+// An empty value adds nothing.
+void add_parameter(Request& request, std::string_view name, std::string_view value);
+
+enum class Listing { Once, Watch };
+Request list_request(const Query& query, Listing listing = Listing::Once);
 
 // Gives an object the apiVersion and kind that lists and metadata-only replies leave out.
 void stamp_type(Json& object, const Resource& resource);
@@ -101,13 +107,24 @@ class Api {
   // never was there.
   Reply<Json> remove(const Target& target, const DeleteOptions& options = {});
 
+  // Every attempt at a write first calls `gate`, which may hold it back.
+  void gate_writes(std::function<void()> gate) { write_gate_ = std::move(gate); }
+
+  // What is being retried, if the latest request went badly. It explains a timeout.
+  const std::optional<Error>& outage() const { return outage_; }
+
  private:
+  Exchange attempt(const Request& request);
+  Duration patience_for(const Error& error) const;
   Reply<Written> write(Request request, const Resource& resource, const WriteOptions& options);
 
   Loop& loop_;
   Cluster& cluster_;
   Throttle throttle_;
+  std::function<void()> write_gate_;
   bool has_answered_ = false;
+  std::optional<Instant> last_unreachable_;
+  std::optional<Error> outage_;
 };
 
 }  // namespace keelson::cluster

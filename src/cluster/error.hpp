@@ -51,6 +51,11 @@ bool failed_with(const Reply<T>& reply, Fault fault) {
   return !reply && reply.error().fault == fault;
 }
 
+// The object, its namespace or its whole kind is not there.
+inline bool is_absence(const Error& error) {
+  return error.fault == Fault::NotFound || error.fault == Fault::NamespaceMissing;
+}
+
 Error classify(const Response& response);
 Error classify(const NoResponse& silence);
 

@@ -1,0 +1,216 @@
+#include "cluster/api.hpp"
+
+#include <iterator>
+
+#include "base/encoding.hpp"
+#include "base/scope_exit.hpp"
+#include "base/tasks.hpp"
+#include "base/text.hpp"
+
+namespace keelson::cluster {
+namespace {
+
+std::string accept_for(Detail detail, std::string_view metadata_kind = "PartialObjectMetadata") {
+  if (detail == Detail::Whole) return "application/json";
+  return format("application/json;as={};g=meta.k8s.io;v=v1,application/json", metadata_kind);
+}
+
+std::string content_type_of(Patch type) {
+  switch (type) {
+    case Patch::Apply: return "application/apply-patch+yaml";
+    case Patch::Merge: return "application/merge-patch+json";
+    case Patch::StrategicMerge: return "application/strategic-merge-patch+json";
+    case Patch::JsonPatch: return "application/json-patch+json";
+  }
+  return "";
+}
+
+Reply<Json> body_of(const Reply<Response>& response) {
+  if (!response) return response.error();
+  auto body = parse_json(response->body);
+  if (!body || !body->is_object()) {
+    return Error{Fault::Unusable, response->status, "the reply is not a Kubernetes API object"};
+  }
+  return std::move(*body);
+}
+
+// A cold watch cache asks for a pause of seconds, but is usually warm within milliseconds.
+bool is_cold_cache(const Error& error) { return contains(error.message, "storage is (re)initializing"); }
+
+}  // namespace
+
+Target target_of(const Resource& resource, const ObjectKey& key) { return {resource, key.ns, key.name}; }
+
+std::string path_of(const Resource& resource, std::string_view ns, std::string_view name) {
+  std::string path = resource.group.empty() ? "/api/" : "/apis/" + percent_encode(resource.group) + "/";
+  path += percent_encode(resource.version);
+  if (resource.namespaced && !ns.empty()) path += "/namespaces/" + percent_encode(ns);
+  path += "/" + percent_encode(resource.plural);
+  if (!name.empty()) path += "/" + percent_encode(name);
+  return path;
+}
+
+void add_parameter(Request& request, std::string_view name, std::string_view value) {
+  if (value.empty()) return;
+  request.path += format("{}{}={}", contains(request.path, "?") ? '&' : '?', name, percent_encode(value));
+}
+
+Request list_request(const Query& query, Listing listing) {
+  const bool once = listing == Listing::Once;
+  Request request{
+      .path = path_of(query.resource, query.ns),
+      .accept = once ? accept_for(query.detail, "PartialObjectMetadataList") : accept_for(query.detail)};
+  add_parameter(request, "labelSelector", query.labels);
+  add_parameter(request, "fieldSelector", query.fields);
+  if (!once) add_parameter(request, "watch", "true");
+  return request;
+}
+
+void stamp_type(Json& object, const Resource& resource) {
+  make_at(object, "apiVersion") = resource.api_version();
+  make_at(object, "kind") = resource.kind;
+}
+
+Exchange Api::attempt(const Request& request) {
+  throttle_.enter();
+  const ScopeExit leave{[this] { throttle_.leave(); }};
+  if (write_gate_ && request.method != "GET") write_gate_();
+  const Instant sent = loop_.now();
+  Exchange exchange = cluster_.send(request);
+  if (exchange && exchange->status < 300) throttle_.record_success(loop_.now() - sent);
+  return exchange;
+}
+
+Duration Api::patience_for(const Error& error) const {
+  switch (error.fault) {
+    case Fault::Unreachable: return has_answered_ ? 2min : 0min;
+    case Fault::Throttled: return 5min;
+    case Fault::ServerBusy: return error.status == 500 ? 20s : 2min;
+    // A server that has just restarted refuses everyone until its caches are warm.
+    case Fault::Forbidden:
+    case Fault::Unauthorized:
+      return last_unreachable_ && loop_.now() < *last_unreachable_ + 20s ? 2min : 0min;
+    default: return 0s;
+  }
+}
+
+Reply<Response> Api::send(const Request& request) {
+  const Instant start = loop_.now();
+  for (Backoff backoff{loop_, 50ms, 2s};;) {
+    Exchange exchange = attempt(request);
+    has_answered_ = has_answered_ || exchange.has_value();
+    outage_.reset();
+    if (exchange && exchange->status < 300) return std::move(*exchange);
+    Error error = exchange ? classify(*exchange) : classify(exchange.error());
+    if (error.fault == Fault::Unreachable) last_unreachable_ = loop_.now();
+    if (loop_.now() - start >= patience_for(error)) return error;
+    Duration pause = backoff.next();
+    if (exchange && !is_cold_cache(error)) {
+      if (error.fault == Fault::Throttled) throttle_.record_overload();
+      pause += exchange->retry_after.value_or(0s);
+    }
+    outage_ = std::move(error);
+    loop_.sleep(pause);
+  }
+}
+
+Reply<Json> Api::get_path(std::string path) { return body_of(send({.path = std::move(path)})); }
+
+Reply<Json> Api::get(const Target& target, Detail detail) {
+  auto object =
+      body_of(send({.path = path_of(target.resource, target.ns, target.name), .accept = accept_for(detail)}));
+  if (object) stamp_type(*object, target.resource);
+  return object;
+}
+
+Reply<Json> Api::find(const Target& target, Detail detail) {
+  auto object = get(target, detail);
+  if (!object && is_absence(object.error())) return Json();
+  return object;
+}
+
+Reply<Page> Api::page(const Query& query, std::size_t limit, std::string_view next) {
+  Request request = list_request(query);
+  add_parameter(request, "limit", std::to_string(limit));
+  add_parameter(request, "continue", next);
+  auto list = body_of(send(request));
+  if (!list) return list.error();
+  Page page{.resource_version = string_at(*list, "metadata.resourceVersion"),
+            .next = string_at(*list, "metadata.continue"),
+            .remaining = integer_at(*list, "metadata.remainingItemCount")};
+  if (JsonArray* items = make_at(*list, "items").if_array()) {
+    for (Json& item : *items) stamp_type(page.items.emplace_back(std::move(item)), query.resource);
+  }
+  return page;
+}
+
+Reply<> Api::each_page(const Query& query, const std::function<bool(Page&)>& visit, std::size_t limit) {
+  for (std::string next;;) {
+    auto current = page(query, limit, next);
+    if (failed_with(current, Fault::Expired) && !std::exchange(next, "").empty()) continue;
+    if (!current) return current.error();
+    next = current->next;
+    if (!visit(*current) || next.empty()) return {};
+  }
+}
+
+Reply<Page> Api::list(const Query& query) {
+  Page all;
+  const auto listed = each_page(query, [&](Page& current) {
+    // The pages of one listing share a version; another version means that it has started over.
+    if (std::exchange(all.resource_version, current.resource_version) != current.resource_version) {
+      all.items.clear();
+    }
+    std::ranges::move(current.items, std::back_inserter(all.items));
+    return true;
+  });
+  if (!listed) return listed.error();
+  return all;
+}
+
+Reply<Written> Api::write(Request request, const Resource& resource, const WriteOptions& options) {
+  if (!options.subresource.empty()) request.path += "/" + options.subresource;
+  request.accept = accept_for(options.detail);
+  add_parameter(request, "fieldManager", options.manager);
+  if (options.force) add_parameter(request, "force", "true");
+  if (options.dry_run) add_parameter(request, "dryRun", "All");
+  auto response = send(request);
+  auto object = body_of(response);
+  if (!object) return object.error();
+  stamp_type(*object, resource);
+  return Written{std::move(*object), response->status == 201, std::move(response->warnings)};
+}
+
+Reply<Written> Api::create(const Resource& resource, const Json& object, const WriteOptions& options) {
+  const ObjectKey key = key_of(object);
+  const std::string path = path_of(resource, key.ns, options.subresource.empty() ? "" : key.name);
+  return write({"POST", path, to_json(object)}, resource, options);
+}
+
+Reply<Written> Api::update(const Resource& resource, const Json& object, const WriteOptions& options) {
+  const ObjectKey key = key_of(object);
+  return write({"PUT", path_of(resource, key.ns, key.name), to_json(object)}, resource, options);
+}
+
+Reply<Written> Api::patch(const Target& target, Patch type, const Json& body, const WriteOptions& options) {
+  return write(
+      {"PATCH", path_of(target.resource, target.ns, target.name), to_json(body), content_type_of(type)},
+      target.resource, options);
+}
+
+Reply<Json> Api::remove(const Target& target, const DeleteOptions& options) {
+  Json body = JsonObject{{"propagationPolicy", options.propagation}};
+  if (!options.uid.empty()) make_at(body, "preconditions.uid") = options.uid;
+  if (!options.resource_version.empty())
+    make_at(body, "preconditions.resourceVersion") = options.resource_version;
+  if (options.grace_seconds) make_at(body, "gracePeriodSeconds") = *options.grace_seconds;
+  if (options.dry_run) make_at(body, "dryRun") = JsonArray{"All"};
+  auto left = body_of(send({"DELETE", path_of(target.resource, target.ns, target.name), to_json(body)}));
+  if (!left) return is_absence(left.error()) ? Json() : std::move(left);
+  // Some kinds answer with the object even when it is gone.
+  if (!is_terminating(*left)) return Json();
+  stamp_type(*left, target.resource);
+  return left;
+}
+
+}  // namespace keelson::cluster

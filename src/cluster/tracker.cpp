@@ -1,0 +1,124 @@
+#include "cluster/tracker.hpp"
+
+#include "base/tasks.hpp"
+#include "base/text.hpp"
+#include "manifest/kinds.hpp"
+
+namespace keelson::cluster {
+namespace {
+
+// Versions of one resource are ordered numbers on every server that etcd backs. Others get a watch each.
+std::optional<long long> version_number(const Json& object) {
+  return parse_integer(text_at(object, "metadata.resourceVersion"));
+}
+
+// Field selectors separate terms with commas and equals signs.
+std::string name_selector(std::string_view name) {
+  std::string selector = "metadata.name=";
+  for (const char letter : name) {
+    if (letter == ',' || letter == '=' || letter == '\\') selector += '\\';
+    selector += letter;
+  }
+  return selector;
+}
+
+}  // namespace
+
+void slim_down(Json& object) {
+  erase_at(object, "metadata.managedFields");
+  if (text_at(object, "kind") != kinds::kCrd.kind) return;
+  if (Json* versions = find_at(object, "spec.versions"); versions != nullptr && versions->is_array()) {
+    for (Json& version : versions->get_array()) erase_at(version, "schema");
+  }
+}
+
+struct Tracker::Stream {
+  struct Slot {
+    explicit Slot(Loop& loop) : changed(loop) {}
+    Signal changed;
+    Change change = Change::Present;
+    Json object;
+  };
+
+  Stream(Api& api, Query query, long long from) : loop(api.loop()), start(from), task(loop) {
+    task.spawn([this, &api, query = std::move(query)] {
+      started = true;
+      std::ignore = watch(api, query, std::to_string(start), [this](Change change, Json object) {
+        Slot& latest = slot(string_at(object, "metadata.name"));
+        slim_down(object);
+        latest.change = change;
+        latest.object = std::move(object);
+        latest.changed.notify_all();
+        return true;
+      });
+      broken = true;
+      for (auto& [name, latest] : slots) latest.changed.notify_all();
+    });
+  }
+
+  Slot& slot(const std::string& name) { return slots.try_emplace(name, loop).first->second; }
+
+  Loop& loop;
+  long long start;
+  bool started = false, broken = false;
+  std::map<std::string, Slot>
+      slots;  // Kept for all names, as an event can outrun the reply to our own write.
+  TaskGroup task;
+};
+
+Reply<> Tracker::until(const Target& target, Json seen, const IsOver& is_over, Detail detail) {
+  if (!seen.is_null()) {
+    if (is_over(Change::Present, seen)) return {};
+    const Query query{.resource = target.resource, .ns = target.ns, .detail = detail};
+    if (share(query, target.name, seen, is_over)) return {};
+  }
+  return watch_alone(target, detail, seen, is_over);
+}
+
+// False if the shared watch cannot tell what became of `seen`.
+bool Tracker::share(const Query& query, const std::string& name, Json& seen, const IsOver& is_over) {
+  const auto from = version_number(seen);
+  if (!from) return false;
+  auto& shared = streams_[{path_of(query.resource, query.ns), query.detail}];
+  auto stream = shared.lock();
+  if (!stream || stream->broken) shared = stream = std::make_shared<Stream>(api_, query, *from);
+  if (!stream->started) stream->start = std::min(stream->start, *from);
+  Stream::Slot& latest = stream->slot(name);
+  if (*from < stream->start && latest.object.is_null()) return false;
+  for (;;) {
+    const auto has_news = [&] { return version_number(latest.object) > version_number(seen); };
+    latest.changed.wait([&] { return has_news() || stream->broken; });
+    if (!has_news()) return false;
+    seen = latest.object;
+    if (is_over(latest.change, seen)) return true;
+  }
+}
+
+// Needs rights to this one name only; and if it may not watch even that, it polls.
+Reply<> Tracker::watch_alone(const Target& target, Detail detail, Json& seen, const IsOver& is_over) {
+  const Query query{target.resource, target.ns, "", name_selector(target.name), detail};
+  const OnChange show = [&](Change change, Json object) {
+    const auto number = version_number(object);
+    if (number && number < version_number(seen)) return true;
+    if (!object.is_null()) {
+      slim_down(object);
+      seen = std::move(object);
+    }
+    return !is_over(change, seen);
+  };
+  std::string version = string_at(seen, "metadata.resourceVersion");
+  for (Backoff backoff{api_.loop(), 100ms, 1s};; backoff.pause()) {
+    if (!version.empty() && watch(api_, query, std::exchange(version, ""), show)) return {};
+    // The object's own version may be too old to watch from; a list's never is.
+    if (const auto listed = api_.page({query.resource, query.ns, "", query.fields, Detail::Metadata}, 1)) {
+      version = listed->resource_version;
+    }
+    auto now = api_.find(target, detail);
+    if (failed_with(now, Fault::WebhookDown) || failed_with(now, Fault::ApiDown)) continue;
+    if (!now) return now.error();
+    const Change change = now->is_null() ? Change::Deleted : Change::Present;
+    if (!show(change, std::move(*now))) return {};
+  }
+}
+
+}  // namespace keelson::cluster
