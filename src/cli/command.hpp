@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/time.hpp"
+#include "keelson/diagnostic.hpp"
+
+namespace keelson::cli {
+
+inline constexpr int kSuccess = 0;
+inline constexpr int kFailure = 1;
+inline constexpr int kMisuse = 2;
+
+// Where a value goes. What it holds beforehand is the default; a list collects every occurrence.
+using Target = std::variant<bool*, int*, Duration*, std::string*, std::vector<std::string>*,
+                            std::optional<int>*, std::optional<std::string>*>;
+
+struct Flag {
+  std::string name;  // Without the dashes.
+  char letter = 0;
+  std::string value_name;  // "PATH"; not needed for a boolean, a number, a duration or a choice.
+  std::string help;
+  Target target;
+  std::vector<std::string> choices;
+  std::optional<std::string> bare_value;  // What it means with no `=VALUE`, as kubectl's --dry-run allows.
+  bool required = false;
+  bool hidden = false;  // Accepted out of habit, but not advertised.
+};
+
+using Flags = std::vector<Flag>;
+
+// A word that is not a flag. A list takes all that remain.
+struct Positional {
+  std::string name;  // "APP"
+  std::string help;
+  Target target;
+  bool required = false;
+};
+
+// A flag of kubectl's that has no meaning here.
+struct Refusal {
+  std::string name;
+  std::string instead;  // "use --name APP, which records what to prune"
+};
+
+struct Example {
+  std::string purpose;
+  std::string line;  // Starts with "keelson".
+};
+
+// All that parsing, help and completion know of a command. Targets point into state that `run` owns:
+//
+//   auto options = std::make_shared<Options>();
+//   Command command{.name = "list", ..., .run = [options] { return list(*options); }};
+//   command.add(connection_flags(options->connection));
+struct Command {
+  std::string name;
+  std::string summary;      // One line, no full stop.
+  std::string description;  // Optional paragraphs, which help wraps.
+  std::vector<Example> examples;
+  Flags flags;
+  std::vector<Positional> positionals;
+  std::vector<std::string>* after_dashes = nullptr;  // Receives `-- COMMAND...`.
+  std::vector<Refusal> refusals;
+  int misuse_code = kMisuse;
+  int failure_code = kFailure;  // After an internal error.
+
+  // For rules that span flags. An error is reported as misuse, and `run` is not called.
+  std::function<Result<>()> validate;
+  std::function<int()> run;  // Returns the exit code. Empty for a command that only groups others.
+  std::vector<Command> subcommands;
+
+  void add(const Flags& more) { flags.insert(flags.end(), more.begin(), more.end()); }
+};
+
+inline Diagnostic misuse(std::string message, std::string help = {}) {
+  return {.code = "usage", .message = std::move(message), .help = std::move(help)};
+}
+
+inline bool takes_value(const Flag& flag) {
+  return !std::holds_alternative<bool*>(flag.target) && !flag.bare_value;
+}
+
+}  // namespace keelson::cli

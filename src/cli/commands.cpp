@@ -1,0 +1,16 @@
+#include "cli/commands.hpp"
+
+namespace keelson::cli {
+
+Command root_command() {
+  Command root{.name = "keelson",
+               .summary = "Install, upgrade and uninstall Kubernetes bundles, each in one run",
+               .examples = {{"Install a bundle, and wait until it is ready", "keelson apply -f bundle/"}}};
+  // In the order that help lists them.
+  root.subcommands = {
+      version_command(),
+  };
+  return root;
+}
+
+}  // namespace keelson::cli

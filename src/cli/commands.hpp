@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace keelson::cli {
+
+// The program itself, with every command beneath it.
+Command root_command();
+
+// Each is defined in NAME_command.cpp, and listed in commands.cpp.
+
+Command version_command();
+
+}  // namespace keelson::cli

@@ -1,0 +1,54 @@
+#include "cli/program.hpp"
+
+#include <exception>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/help.hpp"
+#include "cli/invocation.hpp"
+#include "cli/signals.hpp"
+#include "report/diagnostics.hpp"
+
+namespace keelson::cli {
+namespace {
+
+int run_guarded(const Command& command, const report::Console& console) {
+  try {
+    return command.run();
+  } catch (const std::exception& error) {
+    const Diagnostic bug{.code = "internal-error",
+                         .message = format("keelson stopped on an internal error: {}", error.what()),
+                         .help = "this is a bug in keelson " KEELSON_VERSION
+                                 "; please report it, with the command that you ran"};
+    console.err.write(report::render(bug, console.err.style));
+    return command.failure_code;
+  }
+}
+
+}  // namespace
+
+int dispatch(const Command& root, const std::vector<std::string>& words, const report::Console& console) {
+  const bool is_plugin = !words.empty() && words.front().ends_with("kubectl-keelson");
+  const std::string program = is_plugin ? "kubectl keelson" : "keelson";
+  Invocation invocation = read_command_line(root, {words.begin() + (words.empty() ? 0 : 1), words.end()});
+  const Command& command = *invocation.command;
+  const std::string typed = invocation.path.empty() ? program : program + " " + join(invocation.path, " ");
+
+  if (invocation.misuse) {
+    if (invocation.misuse->help.empty()) invocation.misuse->help = format("see `{} --help`", typed);
+    console.err.write(report::render(*invocation.misuse, console.err.style));
+    return command.misuse_code;
+  }
+  if (invocation.wants_help) {
+    console.out.write(help_text(command, program, typed));
+    return kSuccess;
+  }
+  return run_guarded(command, console);
+}
+
+int run_program(int argc, char** argv) {
+  survive_closed_pipes();
+  return dispatch(root_command(), {argv, argv + argc}, report::standard_console());
+}
+
+}  // namespace keelson::cli

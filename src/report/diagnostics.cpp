@@ -1,0 +1,91 @@
+#include "report/diagnostics.hpp"
+
+#include "base/text.hpp"
+#include "report/json_forms.hpp"
+#include "report/printable.hpp"
+
+namespace keelson::report {
+namespace {
+
+constexpr std::size_t kShownPerCode = 3;
+constexpr std::size_t kBlockedShown = 3;
+
+std::string heading(Severity severity, const std::string& code, Style style) {
+  const Ink ink = severity == Severity::Error     ? Ink::Red
+                  : severity == Severity::Warning ? Ink::Yellow
+                                                  : Ink::Cyan;
+  return style.paint(
+      ink, std::string(severity_name(severity)) + (code.empty() ? "" : "[" + printable_line(code) + "]"));
+}
+
+// Later lines are indented, so that a log line can never pass for one of ours.
+std::string hanging(std::string_view text, std::size_t indent) {
+  const std::string clean = printable(text);
+  std::string result;
+  for (const char c : std::string_view(clean).substr(0, clean.find_last_not_of("\n ") + 1)) {
+    result += c;
+    if (c == '\n') result.append(indent, ' ');
+  }
+  return result;
+}
+
+std::string labelled(std::string_view label, std::string_view text, Style style) {
+  return format("  {} {}\n", style.paint(Ink::Cyan, format("{}:", label)), hanging(text, label.size() + 4));
+}
+
+std::string blocked_list(const std::vector<ObjectKey>& blocked, Verbosity verbosity) {
+  std::vector<std::string> names;
+  names.reserve(blocked.size());
+  for (const ObjectKey& key : blocked) names.push_back(to_string(key));
+  return verbosity == Verbosity::Verbose ? join(names, "\n") : some_of(names, kBlockedShown);
+}
+
+}  // namespace
+
+std::string render(const Diagnostic& diagnostic, Style style) {
+  return render(Failure{.diagnostic = diagnostic}, style);
+}
+
+std::string render(const Failure& failure, Style style, Verbosity verbosity) {
+  const Diagnostic& diagnostic = failure.diagnostic;
+  std::string text = format("{}: {}\n", heading(diagnostic.severity, diagnostic.code, style),
+                            style.paint(Ink::Bold, hanging(diagnostic.message, 4)));
+  if (const Location& where = diagnostic.where; !where.file.empty()) {
+    text += format("  {} {}{}\n", style.paint(Ink::Cyan, "-->"), printable_line(where.file),
+                   where.line > 0 ? format(":{}", where.line) : "");
+  }
+  for (const std::string& note : diagnostic.notes) text += labelled("note", note, style);
+  if (!failure.blocked.empty()) text += labelled("blocked", blocked_list(failure.blocked, verbosity), style);
+  if (!diagnostic.help.empty()) text += labelled("help", diagnostic.help, style);
+  return text;
+}
+
+bool Folder::admit(const Diagnostic& diagnostic) {
+  if (diagnostic.severity == Severity::Error || verbosity_ == Verbosity::Verbose) return true;
+  if (verbosity_ == Verbosity::Quiet) return false;
+  return ++seen_[{diagnostic.severity, diagnostic.code}] <= kShownPerCode;
+}
+
+std::string Folder::render_folded(Style style) const {
+  std::string text;
+  for (const auto& [kind, count] : seen_) {
+    if (count <= kShownPerCode) continue;
+    text += format("{}: {} more of these; -v shows them all\n", heading(kind.first, kind.second, style),
+                   count - kShownPerCode);
+  }
+  return text;
+}
+
+void print(const Diagnostics& diagnostics, const Options& options, const Console& console) {
+  Folder folder(options.verbosity);
+  for (const Diagnostic& diagnostic : diagnostics) {
+    if (options.format == Format::JsonLines) {
+      console.out.write(json_line(json_of(Event{event::Noted{diagnostic}})));
+    } else if (folder.admit(diagnostic)) {
+      console.err.write(render(diagnostic, console.err.style));
+    }
+  }
+  console.err.write(folder.render_folded(console.err.style));
+}
+
+}  // namespace keelson::report

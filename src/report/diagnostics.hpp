@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "keelson/events.hpp"
+#include "report/console.hpp"
+#include "report/options.hpp"
+
+namespace keelson::report {
+
+// As a compiler would put it, ending in a newline.
+std::string render(const Diagnostic& diagnostic, Style style = {});
+std::string render(const Failure& failure, Style style = {}, Verbosity verbosity = Verbosity::Normal);
+
+// Decides which diagnostics of a run are shown: every error, but only the first few warnings of each code.
+class Folder {
+ public:
+  explicit Folder(Verbosity verbosity) : verbosity_(verbosity) {}
+
+  bool admit(const Diagnostic& diagnostic);
+
+  // A line for each code of which some were held back.
+  std::string render_folded(Style style) const;
+
+ private:
+  Verbosity verbosity_;
+  std::map<std::pair<Severity, std::string>, std::size_t> seen_;
+};
+
+// For diagnostics outside a Reporter's run: text on stderr, or with `-o json` a line each on stdout.
+void print(const Diagnostics& diagnostics, const Options& options = {},
+           const Console& console = standard_console());
+
+}  // namespace keelson::report

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace keelson::report {
+
+enum class Format { Text, Names, JsonLines };
+
+enum class Verbosity { Quiet, Normal, Verbose };
+
+struct Options {
+  Format format = Format::Text;
+  Verbosity verbosity = Verbosity::Normal;
+  std::string suffix;  // Ends each result, as " (server dry run)" does.
+};
+
+}  // namespace keelson::report

@@ -1,0 +1,120 @@
+#include "report/printable.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace keelson::report {
+namespace {
+
+constexpr char32_t kReplacement = 0xFFFD;
+
+// Removes one character from the front of the text. A byte that starts none reads as U+FFFD.
+char32_t take_character(std::string_view& text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  text.remove_prefix(1);
+  if (lead < 0x80) return lead;
+  if (lead < 0xC2 || lead > 0xF4) return kReplacement;
+
+  const std::size_t more = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
+  if (text.size() < more) return kReplacement;
+  char32_t point = lead & (0x3FU >> more);
+  for (const char byte : text.substr(0, more)) {
+    if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80) return kReplacement;
+    point = point << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
+  }
+  constexpr std::array<char32_t, 4> kSmallest{0, 0x80, 0x800, 0x10000};
+  if (point < kSmallest[more] || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF)) {
+    return kReplacement;
+  }
+  text.remove_prefix(more);
+  return point;
+}
+
+// The C0 and C1 controls, Unicode's line separators, and the overrides that reorder what is shown.
+bool is_control(char32_t point) {
+  return (point < 0x20 && point != '\n' && point != '\t') || (point >= 0x7F && point <= 0x9F) ||
+         (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+}
+
+// The length of the colour code, or of the carriage return before a newline, that starts the text.
+std::size_t leading_noise(std::string_view text) {
+  if (text.starts_with("\r\n")) return 1;
+  if (!text.starts_with("\x1b[")) return 0;
+  const std::size_t end = text.find_first_not_of("0123456789;", 2);
+  return end != std::string_view::npos && text[end] == 'm' ? end + 1 : 0;
+}
+
+// wcwidth() needs a locale, which a container may lack. Counting too much only cuts a line early.
+std::size_t columns_of(char32_t point) {
+  if (point >= 0x300 && point <= 0x36F) return 0;
+  const bool is_wide = (point >= 0x1100 && point <= 0x115F) || (point >= 0x2300 && point != kReplacement);
+  return is_wide ? 2 : 1;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    if (const std::size_t noise = leading_noise(text)) {
+      text.remove_prefix(noise);
+      continue;
+    }
+    const std::string_view before = text;
+    const char32_t point = take_character(text);
+    if (point == kReplacement) {
+      result += "\uFFFD";
+    } else if (is_control(point)) {
+      const auto number = static_cast<unsigned>(point);
+      result += point < 0x80 ? format("\\x{:02x}", number) : format("\\u{:04x}", number);
+    } else {
+      result += before.substr(0, before.size() - text.size());
+    }
+  }
+  return result;
+}
+
+std::string printable_line(std::string_view text) {
+  std::string line = printable(text);
+  std::replace_if(
+      line.begin(), line.end(), [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  return line;
+}
+
+Json printable_json(const Json& value) {
+  if (value.is_string()) return Json(printable(text_at(value)));
+  if (value.is_array()) {
+    JsonArray items;
+    for (const Json& item : value.get_array()) items.push_back(printable_json(item));
+    return items;
+  }
+  if (value.is_object()) {
+    JsonObject members;
+    for (const auto& entry : value.get_object())
+      members[printable(entry.key())] = printable_json(entry.value());
+    return members;
+  }
+  return value;
+}
+
+std::size_t display_width(std::string_view line) {
+  std::size_t width = 0;
+  while (!line.empty()) width += columns_of(take_character(line));
+  return width;
+}
+
+std::string fit(std::string_view line, std::size_t columns) {
+  if (display_width(line) <= columns) return std::string(line);
+  const std::string_view mark = std::string_view("...").substr(0, columns);
+  std::size_t kept = 0;
+  std::size_t width = mark.size();
+  for (std::string_view rest = line; (width += columns_of(take_character(rest))) <= columns;) {
+    kept = line.size() - rest.size();
+  }
+  return std::string(line.substr(0, kept)).append(mark);
+}
+
+}  // namespace keelson::report
