@@ -1,0 +1,113 @@
+#include "manifest/reader.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/text.hpp"
+#include "manifest/parser.hpp"
+#include "manifest/shape.hpp"
+
+namespace keelson {
+namespace {
+
+bool is_local_config(const Json& body) {
+  const Json& mark = member(at(body, "metadata.annotations"), "config.kubernetes.io/local-config");
+  return !mark.is_null() && text_at(mark) != "false" && bool_at(mark) != false;
+}
+
+std::string path_within(const std::string& parent, std::string_view child) {
+  return format("{}{}{}", parent, parent.empty() || child.empty() ? "" : ".", child);
+}
+
+// The items of a ConfigMapList need not say that they are ConfigMaps.
+void inherit_type(Json& item, const Json& list) {
+  if (!item.is_object() || !text_at(item, "kind").empty() || !text_at(item, "apiVersion").empty()) return;
+  std::string_view kind = text_at(list, "kind");
+  if (kind.ends_with("List")) kind.remove_suffix(4);
+  if (kind.empty()) return;
+  make_at(item, "apiVersion") = at(list, "apiVersion");
+  make_at(item, "kind") = kind;
+}
+
+// The objects and problems of one document, each known by its path until the lines are looked up.
+class DocumentContents {
+ public:
+  DocumentContents(Json root, std::string_view file) : file_(file) { collect(std::move(root), ""); }
+
+  void move_into(Manifests& manifests, const Document& document, int first_line) {
+    const bool only_root = std::ranges::all_of(paths_, &std::string::empty);
+    const auto lines = only_root ? std::vector<int>(paths_.size(), first_line) : lines_of(document, paths_);
+    for (auto& [path, body] : bodies_) {
+      manifests.objects.push_back(make_object(std::move(body), {file_, lines[path]}));
+    }
+    for (auto& [path, problem] : problems_) {
+      problem.where = {file_, lines[path]};
+      manifests.diagnostics.push_back(std::move(problem));
+    }
+  }
+
+ private:
+  std::size_t remember(std::string path) {
+    paths_.push_back(std::move(path));
+    return paths_.size() - 1;
+  }
+
+  void collect(Json value, const std::string& path) {
+    if (value.is_null() || is_local_config(value)) return;
+    const Json* items = find_at(value, "items");
+    if (items != nullptr && (items->is_array() || (items->is_null() && path.empty()))) {
+      return collect_items(value, path);
+    }
+    auto problems = shape_problems(value, file_);
+    for (ShapeProblem& problem : problems) {
+      problems_.emplace_back(remember(path_within(path, problem.path)), std::move(problem.diagnostic));
+    }
+    if (problems.empty()) bodies_.emplace_back(remember(path), std::move(value));
+  }
+
+  void collect_items(Json& list, const std::string& path) {
+    const ObjectKey key = key_of(list);
+    if (!key.kind.ends_with("List") && !key.name.empty()) {
+      problems_.emplace_back(
+          remember(path_within(path, "items")),
+          Diagnostic{.severity = Severity::Warning,
+                     .code = "read-as-list",
+                     .message = format("{} has `items` at its top, so only those are read", to_string(key)),
+                     .help = "indent `items` if it belongs to another field"});
+    }
+    auto* items = find_at(list, "items")->if_array();
+    for (std::size_t i = 0; items != nullptr && i < items->size(); ++i) {
+      inherit_type((*items)[i], list);
+      collect(std::move((*items)[i]), path_within(path, format("items[{}]", i)));
+    }
+  }
+
+  std::string file_;
+  std::vector<std::string> paths_;
+  std::vector<std::pair<std::size_t, Json>> bodies_;
+  std::vector<std::pair<std::size_t, Diagnostic>> problems_;
+};
+
+}  // namespace
+
+Manifests read_manifests(std::string_view bytes, std::string_view file) {
+  const Documents documents{bytes, file};
+  DocumentParser parser{file, bytes.size()};
+  Manifests manifests{.diagnostics = documents.diagnostics()};
+  Diagnostics& diagnostics = manifests.diagnostics;
+  for (const Document& document : documents.all()) {
+    if (auto parsed = parser.parse(document)) {
+      diagnostics.insert(diagnostics.end(), parsed->warnings.begin(), parsed->warnings.end());
+      DocumentContents{std::move(parsed->value), file}.move_into(manifests, document, parsed->line);
+    } else {
+      diagnostics.push_back(std::move(parsed.error()));
+    }
+  }
+  std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& problem) { return problem.where.line; });
+  return manifests;
+}
+
+}  // namespace keelson
