@@ -35,7 +35,7 @@ keelson_layer(sources PUBLIC keelson_manifest keelson_os)
 
 keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources)
 
-keelson_layer(report PUBLIC keelson_base)
+keelson_layer(report PUBLIC keelson_base PRIVATE Threads::Threads)
 
 keelson_layer(sandbox PUBLIC keelson_kube PRIVATE OpenSSL::SSL)
 

@@ -77,13 +77,11 @@ std::string Folder::render_folded(Style style) const {
 }
 
 void print(const Diagnostics& diagnostics, const Options& options, const Console& console) {
-  Folder folder(options.verbosity);
+  const bool as_json = options.format == Format::JsonLines;
+  Folder folder(as_json ? Verbosity::Quiet : options.verbosity);
   for (const Diagnostic& diagnostic : diagnostics) {
-    if (options.format == Format::JsonLines) {
-      console.out.write(json_line(json_of(Event{event::Noted{diagnostic}})));
-    } else if (folder.admit(diagnostic)) {
-      console.err.write(render(diagnostic, console.err.style));
-    }
+    if (as_json) console.out.write(json_line(json_of(Event{event::Noted{diagnostic}})));
+    if (folder.admit(diagnostic)) console.err.write(render(diagnostic, console.err.style));
   }
   console.err.write(folder.render_folded(console.err.style));
 }

@@ -30,7 +30,8 @@ class Folder {
   std::map<std::pair<Severity, std::string>, std::size_t> seen_;
 };
 
-// For diagnostics outside a Reporter's run: text on stderr, or with `-o json` a line each on stdout.
+// For diagnostics outside a Reporter's run: text on stderr. With `-o json` each is a line on stdout, and
+// stderr has only the errors.
 void print(const Diagnostics& diagnostics, const Options& options = {},
            const Console& console = standard_console());
 

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "keelson/events.hpp"
+
+namespace keelson::report {
+
+// The most telling first. An object that has been written is a cause; one that has not is an effect.
+enum class Urgency { Failed, Troubled, Working, Queued };
+
+struct Wait {
+  ObjectKey object;
+  std::string reason;
+  Urgency urgency = Urgency::Queued;
+  Instant since;           // Of the whole wait, whatever its reasons have been.
+  std::size_t others = 0;  // After grouping: how many more objects have the same reason.
+};
+
+// "Deployment shop/web and 2 more: 0 of 1 replicas are ready", printable.
+std::string describe(const Wait& wait);
+
+// One wait for each reason, the most urgent first, and then the longest.
+std::vector<Wait> group_by_reason(std::vector<const Wait*> waits);
+
+// Where a run stands, going by its events.
+class Progress {
+ public:
+  void record(const Event& event, Instant now);
+
+  std::size_t total() const { return total_; }
+  std::size_t done() const { return done_; }
+  std::size_t failed() const { return failed_; }
+  const std::vector<event::Acted>& kept() const { return kept_; }
+
+  std::vector<const Wait*> waits() const;
+
+ private:
+  void set_wait(const ObjectKey& object, std::string reason, Urgency urgency, Instant now);
+
+  std::size_t total_ = 0, done_ = 0, failed_ = 0;
+  std::map<ObjectKey, Wait> waits_;
+  std::set<ObjectKey> written_;
+  std::vector<event::Acted> kept_;
+};
+
+}  // namespace keelson::report

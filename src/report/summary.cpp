@@ -1,0 +1,94 @@
+#include "report/summary.hpp"
+
+#include <map>
+#include <vector>
+
+#include "base/text.hpp"
+#include "report/diagnostics.hpp"
+#include "report/printable.hpp"
+#include "report/result_line.hpp"
+
+namespace keelson::report {
+namespace {
+
+constexpr std::size_t kUnfinishedShown = 5;
+
+// Each reason once, since an operator may be kept with dozens of objects that it needs.
+std::string kept_section(const Progress& progress, Verbosity verbosity, Style style) {
+  std::vector<std::string> reasons;
+  std::map<std::string, std::vector<std::string>> objects;
+  for (const event::Acted& kept : progress.kept()) {
+    if (!objects.contains(kept.detail)) reasons.push_back(kept.detail);
+    objects[kept.detail].push_back(to_string(kept.object));
+  }
+  std::string text;
+  for (const std::string& reason : reasons) {
+    const std::string names =
+        verbosity == Verbosity::Verbose ? join(objects[reason], ", ") : some_of(objects[reason]);
+    text += format("{} {}\n", style.paint(Ink::Yellow, "kept:"),
+                   printable_line(reason.empty() ? names : format("{}: {}", names, reason)));
+  }
+  return text;
+}
+
+std::string unfinished_section(const Progress& progress, Style style) {
+  std::vector<const Wait*> waits = progress.waits();
+  std::erase_if(waits, [](const Wait* wait) { return wait->urgency == Urgency::Failed; });
+  std::vector<Wait> groups = group_by_reason(std::move(waits));
+  if (groups.size() > kUnfinishedShown) groups.resize(kUnfinishedShown);
+  std::string text;
+  for (const Wait& wait : groups)
+    text += format("{} {}\n", style.paint(Ink::Yellow, "unfinished:"), describe(wait));
+  return text;
+}
+
+std::string verdict_line(const Outcome& outcome, std::string_view operation, const Options& options,
+                         Style style) {
+  const std::string_view verdict = outcome.interrupted   ? "interrupted after"
+                                   : outcome.succeeded() ? "succeeded in"
+                                                         : "failed after";
+  const std::string opening =
+      format("{}{} {} {}", operation, options.suffix, verdict, format_duration(outcome.elapsed));
+
+  std::vector<std::string> counts;
+  for (const auto& [action, count] : outcome.actions) {
+    if (count > 0) counts.push_back(format("{} {}", count, past_tense(action)));
+  }
+  std::vector<std::string> parts;
+  if (!outcome.succeeded())
+    parts.push_back(format("{} of {} done", outcome.done, count_of(outcome.total, "object")));
+  if (!counts.empty()) parts.push_back(join(counts, ", "));
+  if (parts.empty()) parts.emplace_back("nothing to do");
+  if (outcome.revision) parts.push_back(format("revision {}", *outcome.revision));
+  return format("{}: {}\n", style.paint(outcome.succeeded() ? Ink::Green : Ink::Red, opening),
+                join(parts, "; "));
+}
+
+}  // namespace
+
+std::string render_summary(const Outcome& outcome, std::string_view operation, const Progress& progress,
+                           const Options& options, Style style) {
+  // A run that was refused before it began has nothing to add to its errors.
+  const bool began = outcome.total > 0 || outcome.failures.empty();
+  const bool sums_up = outcome.interrupted || (began && options.verbosity != Verbosity::Quiet);
+
+  std::string text;
+  for (const Failure& failure : outcome.failures) {
+    if (!text.empty() || sums_up) text += "\n";
+    text += render(failure, style, options.verbosity);
+  }
+  if (!sums_up) return text;
+
+  if (!text.empty()) text += "\n";
+  text += kept_section(progress, options.verbosity, style);
+  if (outcome.interrupted) text += unfinished_section(progress, style);
+  if (outcome.unverified > 0) {
+    text += format("{} not verified: {} no status to check\n", count_of(outcome.unverified, "object"),
+                   outcome.unverified == 1 ? "it reports" : "they report");
+  }
+  text += verdict_line(outcome, operation, options, style);
+  if (outcome.interrupted) text += "Run the same command again to carry on.\n";
+  return text;
+}
+
+}  // namespace keelson::report
