@@ -12,6 +12,7 @@ struct CrdPolicy {
   std::string manager;                        // The field manager of this run.
   std::vector<std::string> accept_data_loss;  // Names of CRDs.
   bool never_downgrade = false;               // Keep a live CRD that covers ours, whoever owns it.
+  bool prunes = false;  // This run deletes the instances that its manager applied and its bundle lacks.
 };
 
 enum class CrdCourse {
@@ -30,5 +31,8 @@ struct CrdVerdict {
 // nothing. `bundle` holds the new manifests of this run's own instances.
 CrdVerdict judge_crd_upgrade(cluster::Api& api, const Object& crd, const Json& live, const Objects& bundle,
                              const CrdPolicy& policy);
+
+// Judges rewriting the instances of `live` in its storage version: the course is Migrate or Refuse.
+CrdVerdict judge_migration(cluster::Api& api, const Json& live, const CrdPolicy& policy);
 
 }  // namespace keelson::engine

@@ -17,4 +17,9 @@ Json transitional_crd(const Json& crd, const Json& live);
 Result<> migrate_instances(cluster::Api& api, const std::string& crd_name,
                            const std::vector<std::string>& retiring, const Observer& observer);
 
+// A client may write in a retiring version until the moment it goes, and a managedFields entry that names a
+// missing version makes every later apply fail. Call this once the CRD without `retired` is applied.
+Result<> mend_ownership(cluster::Api& api, const std::string& crd_name,
+                        const std::vector<std::string>& retired);
+
 }  // namespace keelson::engine
