@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "manifest/catalog.hpp"
@@ -14,11 +15,18 @@ struct Prepared {
   Diagnostics diagnostics;  // Every error and warning.
 };
 
+// Fetches the v1 CRD of a served kind; null if there is none, or it may not be read.
+using DefinitionLookup = std::function<Json(const Resource&)>;
+
 // Converts API versions that `served` has dropped, gives namespaced objects `default_ns` and takes the
 // namespace from cluster-scoped ones, normalises each body for server-side apply, drops exact repeats, and
 // reports different objects with one identity, and objects beyond the server's size limits.
 //
 // An object of an unknown kind is no error here. It is given `default_ns`, in case it needs one.
-Prepared prepare(Objects objects, const Catalog& served, std::string_view default_ns);
+//
+// `lookup` is asked, once per kind, about the rare custom resource that has nulls or a status and whose CRD
+// is not in the bundle. Without an answer they are left out.
+Prepared prepare(Objects objects, const Catalog& served, std::string_view default_ns,
+                 const DefinitionLookup& lookup = {});
 
 }  // namespace keelson::schema
