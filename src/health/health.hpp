@@ -38,10 +38,14 @@ struct Circumstances {
   std::vector<WaitFor> wait_for;
   bool claim_binds_on_first_use = false;  // Its StorageClass waits for a consumer.
   int pods_on_nodes_down_already = 0;     // Of a DaemonSet.
+  bool overdue_already = false;           // is_overdue held before this run, which may be the cure.
 };
 
 // `live` is a whole object as the server returns it, apiVersion and kind included.
 Health assess(const Json& live, const Circumstances& circumstances = {});
+
+// Whether a Deployment's rollout has passed its progress deadline.
+bool is_overdue(const Json& live);
 
 // False if an object is ready by merely existing, so that its metadata is all that need be fetched.
 bool depends_on_status(const Object& manifest, const std::vector<WaitFor>& wait_for);
