@@ -8,11 +8,28 @@
 #include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "base/scope_exit.hpp"
 #include "os/transfer.hpp"
 
 namespace keelson::os {
+namespace {
+
+constexpr Duration kRest = 5ms;
+
+short to_poll_events(int what) {
+  return static_cast<short>(((what & CURL_POLL_IN) != 0 ? POLLIN : 0) |
+                            ((what & CURL_POLL_OUT) != 0 ? POLLOUT : 0));
+}
+
+// A hang-up or an error is left for curl to meet as it reads.
+int to_curl_events(short happened) {
+  return ((happened & ~POLLOUT) != 0 ? CURL_CSELECT_IN : 0) |
+         ((happened & POLLOUT) != 0 ? CURL_CSELECT_OUT : 0);
+}
+
+}  // namespace
 
 // A libcurl multi handle, and the task that runs it whenever one of its sockets or its timer asks.
 struct HttpClient::State {
@@ -50,6 +67,7 @@ struct HttpClient::State {
     while (!transfers.empty()) remove(**transfers.begin());
     curl_multi_cleanup(multi);
     sockets.clear();
+    wanted.clear();
     ready.clear();
     timer.reset();
   }
@@ -67,15 +85,17 @@ struct HttpClient::State {
   }
 
   void watch(int fd, int what) {
+    wanted[fd] = what;
+    if (what == CURL_POLL_REMOVE) wanted.erase(fd);
+    poll_for(fd, what);
+  }
+
+  void poll_for(int fd, int what) {
     sockets.erase(fd);
     if (what == CURL_POLL_REMOVE) return;
-    const auto events = static_cast<short>(((what & CURL_POLL_IN) != 0 ? POLLIN : 0) |
-                                           ((what & CURL_POLL_OUT) != 0 ? POLLOUT : 0));
-    sockets.try_emplace(fd, runtime, fd, events, [this, fd](short happened) {
+    sockets.try_emplace(fd, runtime, fd, to_poll_events(what), [this, fd](short happened) {
       if ((happened & POLLIN) != 0) heard_at = loop.now();
-      // A hang-up or an error is left for curl to meet as it reads.
-      ready[fd] |= ((happened & ~POLLOUT) != 0 ? CURL_CSELECT_IN : 0) |
-                   ((happened & POLLOUT) != 0 ? CURL_CSELECT_OUT : 0);
+      ready[fd] |= to_curl_events(happened);
       stirred.notify_all();
     });
   }
@@ -88,14 +108,44 @@ struct HttpClient::State {
 
   void turn() {
     if (ready.empty()) stirred.wait(timer);
-    int running = 0;
-    for (const auto& [fd, events] : std::exchange(ready, {}))
-      curl_multi_socket_action(multi, fd, events, &running);
+    std::vector<int> fruitless;
+    for (const auto& [fd, events] : std::exchange(ready, {})) {
+      const bool only_writable = events == CURL_CSELECT_OUT;
+      const curl_off_t before = only_writable ? uploaded() : 0;
+      act(fd, events);
+      if (only_writable && uploaded() == before) fruitless.push_back(fd);
+    }
     if (timer && *timer <= loop.now()) {
       timer.reset();
-      curl_multi_socket_action(multi, CURL_SOCKET_TIMEOUT, 0, &running);
+      act(CURL_SOCKET_TIMEOUT, 0);
     }
     collect();
+    rest(fruitless);
+  }
+
+  void act(curl_socket_t fd, int events) const {
+    int running = 0;
+    curl_multi_socket_action(multi, fd, events, &running);
+  }
+
+  curl_off_t uploaded() const {
+    curl_off_t total = 0;
+    for (const Transfer* transfer : transfers) total += transfer->uploaded();
+    return total;
+  }
+
+  // curl 7.88 goes on asking to write while HTTP/2's flow control forbids it, which would spin for a whole
+  // round trip. What lifts the ban is something to read, so for a moment only that is awaited.
+  void rest(std::vector<int> fds) {
+    const auto is_not_both_ways = [this](int fd) {
+      return !wanted.contains(fd) || wanted[fd] != CURL_POLL_INOUT;
+    };
+    std::erase_if(fds, is_not_both_ways);
+    if (fds.empty()) return;
+    for (const int fd : fds) poll_for(fd, CURL_POLL_IN);
+    stirred.wait(std::min(timer.value_or(Instant::max()), loop.now() + kRest));
+    std::erase_if(fds, is_not_both_ways);
+    for (const int fd : fds) poll_for(fd, CURL_POLL_INOUT);
   }
 
   void collect() {
@@ -113,7 +163,8 @@ struct HttpClient::State {
   CURLM* multi = nullptr;
   std::set<Transfer*> transfers;
   std::map<int, Watcher> sockets;
-  std::map<int, int> ready;  // What poll found for each socket, in curl's terms.
+  std::map<int, int> wanted;  // What curl asks of each socket.
+  std::map<int, int> ready;   // What poll found for each socket, in curl's terms.
   std::optional<Instant> timer;
   Instant heard_at;
   Signal stirred{loop};

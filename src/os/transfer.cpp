@@ -214,9 +214,21 @@ Instant Transfer::deadline() const {
   return progressed_at_ + (connected_ ? request_.silence_timeout : request_.connect_timeout);
 }
 
-HttpError Transfer::timed_out() const {
-  if (connected_) return {ErrorKind::Silent, "no answer for " + format_duration(request_.silence_timeout)};
-  return {ErrorKind::Unreachable, "no connection within " + format_duration(request_.connect_timeout)};
+curl_off_t Transfer::uploaded() const {
+  curl_off_t bytes = 0;
+  curl_easy_getinfo(handle(), CURLINFO_SIZE_UPLOAD_T, &bytes);
+  return bytes;
+}
+
+void Transfer::pass_deadline() {
+  const curl_off_t before = std::exchange(uploaded_at_last_look_, uploaded());
+  if (before < uploaded() && uploaded() < std::ssize(request_.body)) {
+    progressed_at_ = loop_.now();
+  } else if (connected_) {
+    fail({ErrorKind::Silent, "no answer for " + format_duration(request_.silence_timeout)});
+  } else {
+    fail({ErrorKind::Unreachable, "no connection within " + format_duration(request_.connect_timeout)});
+  }
 }
 
 HttpResult Transfer::await() {
@@ -230,12 +242,7 @@ HttpResult Transfer::await() {
     } else if (ended_) {
       return std::move(response_);
     } else if (!changed_.wait(deadline()) && loop_.now() >= deadline()) {
-      curl_off_t uploaded = 0;
-      curl_easy_getinfo(handle(), CURLINFO_SIZE_UPLOAD_T, &uploaded);
-      const bool is_uploading = uploaded > uploaded_ && uploaded < std::ssize(request_.body);
-      uploaded_ = uploaded;
-      if (is_uploading) progressed_at_ = loop_.now();
-      if (!is_uploading) fail(timed_out());
+      pass_deadline();
     }
   }
 }

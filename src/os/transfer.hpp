@@ -17,6 +17,7 @@ class Transfer {
 
   CURL* handle() const { return handle_.get(); }
   bool has_ended() const { return ended_; }
+  curl_off_t uploaded() const;
 
   void finish(CURLcode code);
   void fail(HttpError error);
@@ -36,7 +37,7 @@ class Transfer {
   bool take_body(std::string_view bytes);
   bool is_streaming() const { return reader_ && response_.status == 200; }
   Instant deadline() const;
-  HttpError timed_out() const;
+  void pass_deadline();
 
   using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
@@ -45,7 +46,7 @@ class Transfer {
   const BodyReader& reader_;
   Signal changed_;
   Instant progressed_at_;
-  curl_off_t uploaded_ = 0;
+  curl_off_t uploaded_at_last_look_ = 0;
   bool connected_ = false;
   bool ended_ = false;
   std::optional<HttpError> error_;
