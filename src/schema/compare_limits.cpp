@@ -7,6 +7,8 @@
 #include "base/text.hpp"
 #include "schema/formats.hpp"
 #include "schema/keywords.hpp"
+#include "schema/pattern_proof.hpp"
+#include "schema/rule_proof.hpp"
 #include "schema/validate.hpp"
 
 namespace keelson::schema {
@@ -163,7 +165,8 @@ class LimitComparison {
     const auto before = text_at(before_, "pattern");
     const auto after = text_at(after_, "pattern");
     if (before == after) return;
-    note("pattern-changed", !after.empty() && keywords::type_of(before_) != "integer",
+    const bool applies = !after.empty() && keywords::type_of(before_) != "integer";
+    note("pattern-changed", applies && !pattern_includes(after, before),
          describe_edit("pattern", in_backticks(before), in_backticks(after)));
   }
 
@@ -226,10 +229,11 @@ class LimitComparison {
     auto gone = rules_only_in(before_, after_);
     for (const Json* rule : rules_only_in(after_, before_)) {
       const std::string title = rule_title(*rule);
+      const bool may_reject = !rule_always_holds(text_at(*rule, "rule"), before_, after_);
       if (std::erase_if(gone, [&](const Json* old) { return rule_title(*old) == title; }) > 0) {
-        note("rule-changed", true, "CEL rule rewritten: " + title);
+        note("rule-changed", may_reject, "CEL rule rewritten: " + title);
       } else {
-        note("rule-added", true, "CEL rule added: " + title);
+        note("rule-added", may_reject, "CEL rule added: " + title);
       }
     }
     for (const Json* rule : gone) note("rule-removed", false, "CEL rule removed: " + rule_title(*rule));
