@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -54,6 +55,7 @@ class Graph {
  private:
   std::vector<Step> steps_;
   std::map<std::pair<ObjectId, Milestone>, StepId> index_;
+  std::set<std::pair<StepId, StepId>> joined_;
 };
 
 }  // namespace keelson::graph

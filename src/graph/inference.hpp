@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/bundle.hpp"
+#include "graph/draft.hpp"
+#include "graph/install.hpp"
+#include "graph/rights.hpp"
+
+namespace keelson::graph {
+
+// What the rules for an install read, and the draft that they write.
+struct Inference {
+  const Bundle& bundle;
+  const Rights& rights;
+  const Surroundings& surroundings;
+  const std::vector<AwaitedKind>& awaited_kinds;
+  Draft draft{bundle.objects()};
+  std::vector<Webhook> webhooks;
+  Diagnostics diagnostics;
+};
+
+// The table of rules, and then admission.
+void order_install(Inference& inference);
+
+// What must hold before the server can call `service` on behalf of `caller`.
+StepIds backend_steps(Inference& inference, const Json& caller, const ObjectKey& service);
+
+// Orders subjects after the webhooks and policies that would see them. The draft must be settled, as this
+// looks at what each backend needs, and so never makes a cycle.
+void order_admission(Inference& inference);
+
+}  // namespace keelson::graph

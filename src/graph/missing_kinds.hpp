@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "graph/install.hpp"
+#include "graph/rights.hpp"
+
+namespace keelson::graph {
+
+struct UnservedKinds {
+  std::vector<AwaitedKind> awaited;
+  Diagnostics errors;  // One for each kind that nothing will supply.
+};
+
+UnservedKinds find_unserved_kinds(const Bundle& bundle, const Rights& rights,
+                                  const Surroundings& surroundings);
+
+// The kinds for which a controller makes CRDs from this object, as Gatekeeper does from a ConstraintTemplate.
+std::vector<GroupKind> kinds_declared_by(const Object& object);
+
+// Whether it has a controller install a package, which may hold any CRD.
+bool is_package_installer(const ObjectKey& key);
+
+}  // namespace keelson::graph

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/bundle.hpp"
+
+namespace keelson::graph {
+
+// All that a bundle gives to one user, group or ServiceAccount.
+struct Grant {
+  struct Rule {
+    const Json* rule;
+    std::string ns;  // Where it holds; empty for everywhere.
+  };
+
+  std::string subject;  // As the server names it: "system:serviceaccount:shop:web".
+  ObjectIds bindings;
+  ObjectIds roles;  // With those that feed an aggregated one.
+  std::vector<Rule> rules;
+  std::set<std::string> groups;    // The API groups that the rules name, "*" included.
+  bool has_unknown_roles = false;  // Some role's rules are not in the bundle.
+};
+
+struct Access {
+  std::string_view verb, group, resource;
+  std::string_view ns;    // Empty asks for the whole cluster.
+  bool anywhere = false;  // Any one namespace will do.
+};
+
+// What a bundle's roles and bindings let its workloads do. The bundle must outlive it.
+class Rights {
+ public:
+  explicit Rights(const Bundle& bundle);
+
+  // Those of its account, and of the groups that the account is in.
+  std::vector<const Grant*> grants_of(const Object& workload) const;
+
+  // A rule that is limited to some names counts.
+  bool may(const Object& workload, const Access& access) const;
+
+  // Whether a rule spells the group out, as "*" does not.
+  bool names_group(const Object& workload, const std::string& group) const;
+
+ private:
+  std::map<std::string, Grant> grants_;
+};
+
+ObjectKey role_of(const Object& binding);
+
+inline bool is_binding(const ObjectKey& key) {
+  return key == kinds::kRoleBinding || key == kinds::kClusterRoleBinding;
+}
+
+// The bundle's ClusterRoles that feed this one directly. It need not be in the bundle itself.
+ObjectIds feeders_of(const Bundle& bundle, const ObjectKey& role);
+
+// If so, a Namespace that is nowhere to be found may yet appear.
+bool any_workload_may_create_namespaces(const Objects& objects);
+
+}  // namespace keelson::graph
