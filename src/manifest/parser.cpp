@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t kAliasAllowance = std::size_t{32} << 20;
 constexpr std::size_t kAliasAllowancePerByte = 16;
+constexpr int kMostRespellings = 200;  // Each one reads the document again.
 constexpr std::string_view kStandardTags = "tag:yaml.org,2002:";
 
 std::string_view text_of(const yaml_char_t* text) {
@@ -60,6 +61,8 @@ class ValueBuilder {
     if (error_) return with_likely_cause(std::move(*error_), document_, context_line_);
     return std::move(parsed_);
   }
+
+  std::optional<std::string> respelt() const { return events_.respelt(); }
 
  private:
   struct Entry {
@@ -287,7 +290,14 @@ Result<ParsedDocument> DocumentParser::parse(const Document& document) {
                             .line = document.line + static_cast<int>(blank_lines)};
     }
   }
-  return ValueBuilder{document, file_, alias_allowance_}.build();
+  std::string respelt;
+  for (int attempt = 0;; ++attempt) {
+    ValueBuilder builder{{attempt == 0 ? document.text : respelt, document.line}, file_, alias_allowance_};
+    auto parsed = builder.build();
+    auto next = parsed || attempt == kMostRespellings ? std::nullopt : builder.respelt();
+    if (!next) return parsed;
+    respelt = std::move(*next);
+  }
 }
 
 Result<Json> parse_yaml(std::string_view text, std::string_view file) {

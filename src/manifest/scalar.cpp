@@ -58,6 +58,7 @@ std::optional<Json> resolve_float(std::string_view digits, bool negative) {
 
 std::optional<Json> resolve_number(std::string_view text) {
   if (includes(kNotANumberWords, text)) return Json(std::numeric_limits<double>::quiet_NaN());
+  if (text.starts_with("._")) return std::nullopt;
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   if (includes(kInfinityWords, text)) return Json((negative ? -1 : 1) * HUGE_VAL);

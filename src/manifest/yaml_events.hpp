@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <new>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "manifest/documents.hpp"
@@ -46,6 +48,9 @@ class YamlEvents {
     const auto before = document_.text.substr(0, parser_.problem_offset);
     return document_.line + static_cast<int>(std::ranges::count(before, '\n'));
   }
+
+  // After an error: the document with that place respelt, if it is one that kubectl's parser accepts.
+  std::optional<std::string> respelt() const;
 
  private:
   Document document_;
