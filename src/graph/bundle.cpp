@@ -25,6 +25,12 @@ std::optional<ObjectId> one_under(const std::map<Key, ObjectId>& index, const Ke
 
 }  // namespace
 
+Catalog catalog_of(const Bundle& bundle) {
+  Catalog catalog;
+  for (const ObjectId id : bundle.of_kind(kinds::kCrd)) catalog.define(bundle[id].body);
+  return catalog;
+}
+
 void sort_unique(ObjectIds& ids) {
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());

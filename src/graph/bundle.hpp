@@ -5,9 +5,11 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "manifest/catalog.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/object.hpp"
 
@@ -55,6 +57,9 @@ class Bundle {
   std::map<ObjectKey, ObjectId> certificates_;
   std::map<std::tuple<std::string, std::string, std::string>, ObjectIds> by_pod_label_;  // ns, key, value
 };
+
+// The kinds that the bundle's own CRDs define.
+Catalog catalog_of(const Bundle& bundle);
 
 void sort_unique(ObjectIds& ids);
 

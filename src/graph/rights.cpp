@@ -115,7 +115,7 @@ ObjectIds feeders_of(const Bundle& bundle, const ObjectKey& role) {
   return feeders;
 }
 
-Rights::Rights(const Bundle& bundle) {
+Rights::Rights(const Bundle& bundle) : bundle_{bundle} {
   std::map<ObjectKey, ResolvedRole> roles;
   for (ObjectId id = 0; id < bundle.size(); ++id) {
     const Object& binding = bundle[id];
@@ -156,6 +156,12 @@ bool Rights::may(const Object& workload, const Access& access) const {
 bool Rights::names_group(const Object& workload, const std::string& group) const {
   return std::ranges::any_of(grants_of(workload),
                              [&](const Grant* grant) { return grant->groups.contains(group); });
+}
+
+bool Rights::are_unknown(const Object& workload) const {
+  const ObjectKey account = account_of(workload);
+  return pod_spec(workload).is_null() || (account.name != "default" && !bundle_.find(account)) ||
+         std::ranges::any_of(grants_of(workload), &Grant::has_unknown_roles);
 }
 
 bool any_workload_may_create_namespaces(const Objects& objects) {

@@ -45,7 +45,11 @@ class Rights {
   // Whether a rule spells the group out, as "*" does not.
   bool names_group(const Object& workload, const std::string& group) const;
 
+  // Whether it may have rights that the bundle does not show: its spec, its account or a role is elsewhere.
+  bool are_unknown(const Object& workload) const;
+
  private:
+  const Bundle& bundle_;
   std::map<std::string, Grant> grants_;
 };
 
