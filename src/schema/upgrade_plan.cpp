@@ -49,7 +49,9 @@ std::vector<Passage> risky_passages(const Json& live, const Json& next, bool mig
   for (const auto& version : stored) {
     if (converted || version == storage) continue;
     const bool stranded = serves(live, version) && !serves(next, version) && serves(next, storage);
-    if (moves || stranded) consider(version, storage, stranded);
+    // An instance that is stored in the new form already, read in the old one, may seem to lack fields.
+    const bool read_whole = !includes(stored, storage);
+    if (moves || stranded) consider(version, storage, stranded && read_whole);
   }
   return passages;
 }
