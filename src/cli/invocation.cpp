@@ -1,5 +1,6 @@
 #include "cli/invocation.hpp"
 
+#include <algorithm>
 #include <cstddef>
 
 #include "base/text.hpp"
@@ -38,14 +39,22 @@ bool value_follows(const Command& command, const std::string& word) {
   return false;
 }
 
+// Empty if the word is neither a misspelling nor the start of any candidate.
+std::string did_you_mean(const std::string& word, const Words& candidates) {
+  std::optional<std::string> meant = closest(word, candidates);
+  for (const std::string& candidate : candidates) {
+    if (!meant && word.size() > 2 && candidate.starts_with(word)) meant = candidate;
+  }
+  return meant ? format("did you mean `{}`?", *meant) : "";
+}
+
 Result<const Command*> find_subcommand(const Command& parent, const std::string& word) {
   Words names;
   for (const Command& child : parent.subcommands) {
     if (child.name == word) return &child;
     names.push_back(child.name);
   }
-  const auto meant = closest(word, names);
-  return misuse(format("unknown command \"{}\"", word), meant ? format("did you mean `{}`?", *meant) : "");
+  return misuse(format("unknown command \"{}\"", word), did_you_mean(word, names));
 }
 
 struct SortedWords {
@@ -93,8 +102,7 @@ Diagnostic explain_unknown_flag(const Command& command, const std::string& word)
   for (const Flag& flag : command.flags) {
     if (!flag.hidden) spellings.push_back("--" + flag.name);
   }
-  const auto meant = closest(spelling, spellings);
-  return misuse("unknown flag " + spelling, meant ? format("did you mean `{}`?", *meant) : "");
+  return misuse("unknown flag " + spelling, did_you_mean(spelling, spellings));
 }
 
 Result<> assign_flag(const Flag& flag, const Words& values) {
@@ -121,7 +129,8 @@ Result<> assign_flags(const Command& command, const Words& words) {
 
 Diagnostic explain_extra_word(const Command& command, const std::string& word) {
   std::string help;
-  if (word == "true" || word == "false") {
+  const auto takes_it = [&](const Flag& flag) { return flag.bare_value && includes(flag.choices, word); };
+  if (word == "true" || word == "false" || std::ranges::any_of(command.flags, takes_it)) {
     help = format("join a switch to its value with `=`, as in --flag={}", word);
   } else if (command.after_dashes != nullptr) {
     help = "put `--` before a command to run";

@@ -9,7 +9,7 @@
 namespace keelson::report {
 namespace {
 
-constexpr std::size_t kWaitsInFrame = 6;
+constexpr std::size_t kRowsForWaits = 8;
 constexpr std::size_t kBarWidth = 24;
 constexpr Duration kLeastShownWait = 1s;  // Shorter ones would only flicker.
 
@@ -27,13 +27,20 @@ std::string headline(const Progress& progress, Duration elapsed) {
                 clock_text(elapsed));
 }
 
-std::string wait_row(const Wait& wait, Instant now, std::size_t columns, Style style) {
-  if (wait.urgency == Urgency::Failed)
-    return style.paint(Ink::Red, fit("  failed  " + describe(wait), columns));
-  const bool troubled = wait.urgency == Urgency::Troubled;
-  const std::string row = fit(
-      format("{} {:>6}  {}", troubled ? '!' : ' ', clock_text(now - wait.since), describe(wait)), columns);
-  return troubled ? style.paint(Ink::Yellow, row) : row;
+std::vector<std::string> wait_rows(const Wait& wait, Instant now, std::size_t columns, Style style) {
+  const bool failed = wait.urgency == Urgency::Failed, troubled = wait.urgency == Urgency::Troubled;
+  const std::string margin =
+      failed ? "  failed  " : format("{} {:>6}  ", troubled ? '!' : ' ', clock_text(now - wait.since));
+  std::vector<std::string> rows{margin + describe(wait)};
+  if (!failed && !troubled) return {fit(rows.front(), columns)};
+
+  // Cutting would leave the name and lose what is wrong.
+  if (display_width(rows.front()) > columns) {
+    rows = {margin + subject_of(wait) + ":",
+            std::string(margin.size() + 2, ' ') + printable_line(wait.reason)};
+  }
+  for (std::string& row : rows) row = style.paint(failed ? Ink::Red : Ink::Yellow, fit(row, columns));
+  return rows;
 }
 
 }  // namespace
@@ -47,7 +54,7 @@ std::vector<std::string> draw_frame(const Progress& progress, Instant started, I
   // The headline, the line that counts the rest, and the cursor each need a row.
   constexpr std::size_t kOtherRows = 3;
   if (screen.rows <= kOtherRows) return lines;
-  const std::size_t room = std::min(kWaitsInFrame, screen.rows - kOtherRows);
+  const std::size_t room = std::min(kRowsForWaits, screen.rows - kOtherRows);
 
   std::vector<const Wait*> waits = progress.waits();
   std::erase_if(waits, [&](const Wait* wait) {
@@ -55,8 +62,9 @@ std::vector<std::string> draw_frame(const Progress& progress, Instant started, I
   });
   std::size_t unshown = waits.size();
   for (const Wait& wait : group_by_reason(std::move(waits))) {
-    if (lines.size() > room) break;
-    lines.push_back(wait_row(wait, now, columns, style));
+    const std::vector<std::string> rows = wait_rows(wait, now, columns, style);
+    if (lines.size() - 1 + rows.size() > room) break;
+    lines.insert(lines.end(), rows.begin(), rows.end());
     unshown -= 1 + wait.others;
   }
   if (unshown > 0)

@@ -10,10 +10,12 @@
 
 namespace keelson::report {
 
-std::string describe(const Wait& wait) {
-  const std::string others = wait.others > 0 ? format(" and {} more", wait.others) : "";
-  return printable_line(format("{}{}: {}", to_string(wait.object), others, wait.reason));
+std::string subject_of(const Wait& wait) {
+  return printable_line(to_string(wait.object)) +
+         (wait.others > 0 ? format(" and {} more", wait.others) : "");
 }
+
+std::string describe(const Wait& wait) { return subject_of(wait) + ": " + printable_line(wait.reason); }
 
 std::vector<Wait> group_by_reason(std::vector<const Wait*> waits) {
   std::stable_sort(waits.begin(), waits.end(), [](const Wait* a, const Wait* b) {

@@ -22,7 +22,8 @@ struct Wait {
   std::size_t others = 0;  // After grouping: how many more objects have the same reason.
 };
 
-// "Deployment shop/web and 2 more: 0 of 1 replicas are ready", printable.
+// "Deployment shop/web and 2 more"; and that with the reason after a colon. Both are printable.
+std::string subject_of(const Wait& wait);
 std::string describe(const Wait& wait);
 
 // One wait for each reason, the most urgent first, and then the longest.

@@ -34,12 +34,16 @@ std::string kept_section(const Progress& progress, Verbosity verbosity, Style st
 std::string unfinished_section(const Progress& progress, Style style) {
   std::vector<const Wait*> waits = progress.waits();
   std::erase_if(waits, [](const Wait* wait) { return wait->urgency == Urgency::Failed; });
+  std::size_t unnamed = waits.size();
   std::vector<Wait> groups = group_by_reason(std::move(waits));
   if (groups.size() > kUnfinishedShown) groups.resize(kUnfinishedShown);
   std::string text;
-  for (const Wait& wait : groups)
-    text += format("{} {}\n", style.paint(Ink::Yellow, "unfinished:"), describe(wait));
-  return text;
+  const std::string label = style.paint(Ink::Yellow, "unfinished:");
+  for (const Wait& wait : groups) {
+    text += format("{} {}\n", label, describe(wait));
+    unnamed -= 1 + wait.others;
+  }
+  return unnamed == 0 ? text : text + format("{} {}\n", label, count_of(unnamed, "more object"));
 }
 
 std::string verdict_line(const Outcome& outcome, std::string_view operation, const Options& options,

@@ -119,6 +119,8 @@ TEST_F(CommandLine, ExplainsMisuseAndRunsNothing) {
       {"crds ensure", "REVISION is required"},
       {"crds ensure two", "REVISION takes a whole number"},
       {"apply --timout 5s", "did you mean `--timeout`?"},
+      {"apply --file a", "did you mean `--filename`?"},
+      {"apply --dry-run server", "with `=`"},
       {"apply -x", "unknown flag -x"},
       {"apply --prune-allowlist=a", "help: use --name"},
       {"apply --timeout 5", "--timeout takes a duration"},

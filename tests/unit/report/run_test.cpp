@@ -156,6 +156,13 @@ TEST(Frame, PutsTroublesFirstAndCausesBeforeEffects) {
                           "    1:05  Deployment shop/a and 1 more: needs db"));
 }
 
+TEST(Frame, GivesATroubleASecondLineRatherThanLoseIt) {
+  Progress progress;
+  progress.record(event::Waiting{web(), "cannot pull the image", true}, {});
+  EXPECT_THAT(draw_frame(progress, {}, {}, {40, 24}, {}),
+              ElementsAre(testing::_, "!   0:00  Deployment shop/web:", "            cannot pull the image"));
+}
+
 TEST(Frame, FitsAnyScreen) {
   Progress progress;
   for (int i = 0; i < 50; ++i)
