@@ -33,6 +33,17 @@ std::optional<Diagnostic> other_tools_file(const Json& body, std::string_view fi
                       .message = format("this is a Helm chart's {}, not a manifest", file_name),
                       .help = "give the chart's folder to --chart instead of -f"};
   }
+  const bool is_api_error = text_at(body, "kind") == "Status" && text_at(body, "status") == "Failure";
+  if (is_api_error || (!has_kind && text_at(body, "404") == "Not Found")) {
+    return Diagnostic{.code = "error-page",
+                      .message = "this is a server's error message, not a manifest",
+                      .help = "the download failed: check its address and fetch it again"};
+  }
+  if (!has_kind && at(body, "Pulled").is_string() && at(body, "Digest").is_string()) {
+    return Diagnostic{.code = "missing-kind",
+                      .message = "this is what helm prints when it pulls a chart, not a manifest",
+                      .help = "remove the `Pulled:` and `Digest:` lines, or give the chart to --chart"};
+  }
   if (at(body, "sops.mac").is_string() && (!has_kind || is_built_in_group(key_of(body).group))) {
     return Diagnostic{.code = "encrypted-manifest",
                       .message = "this document is encrypted with SOPS",
@@ -78,13 +89,13 @@ class ShapeCheck {
 
   bool lacks(std::string_view path) const { return at(body_, path).is_null() || at(body_, path) == ""; }
 
-  std::string help_to_set(const std::string& field, const Json& parent) const {
-    std::vector<std::string> present;
+  static std::string miscapitalised(std::string_view field, const Json& parent) {
     for (const auto& entry : members_at(parent)) {
-      if (entry.key() != field && lowercase(entry.key()) == lowercase(field))
-        present.emplace_back(entry.key());
+      const std::string_view key = entry.key();
+      if (key != field && lowercase(key) == lowercase(field))
+        return format("; `{}` has the wrong capitals", key);
     }
-    return present.empty() ? "" : format(": `{}` is spelt with other capitals", present.front());
+    return "";
   }
 
   void check_identity() {
@@ -92,14 +103,15 @@ class ShapeCheck {
       return report("missing-kind", "", "has no apiVersion and no kind",
                     "set both; if it is the rest of the object above, remove the `---` between them");
     }
-    if (lacks("kind")) report("missing-kind", "", "has no kind", "set `kind`" + help_to_set("kind", body_));
+    if (lacks("kind"))
+      report("missing-kind", "", "has no kind", "set `kind`" + miscapitalised("kind", body_));
     if (lacks("apiVersion")) {
       report("missing-api-version", "", "has no apiVersion",
-             "set `apiVersion`" + help_to_set("apiVersion", body_));
+             "set `apiVersion`" + miscapitalised("apiVersion", body_));
     }
     if (lacks("metadata.name") && lacks("metadata.generateName")) {
       report("missing-name", "", "has no name",
-             "set `metadata.name`" + help_to_set("name", at(body_, "metadata")));
+             "set `metadata.name`" + miscapitalised("name", at(body_, "metadata")));
     }
     for (const char* path :
          {"apiVersion", "kind", "metadata.name", "metadata.generateName", "metadata.namespace"}) {

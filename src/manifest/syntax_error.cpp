@@ -1,6 +1,7 @@
 #include "manifest/syntax_error.hpp"
 
 #include <cstddef>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,28 @@ bool has_bare_template(std::string_view line) {
 
 bool is_indented_by_tab(std::string_view line) {
   return contains(line.substr(0, line.find_first_not_of(" \t")), "\t");
+}
+
+std::string likely_cure(const Diagnostic& error, std::string_view line, const Document& document) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  if (line.starts_with("```")) return "this line is a Markdown code fence: remove it";
+  if (trim(document.text).starts_with('%')) return "kubectl takes no YAML directives: remove the `%` line";
+  if (trim(document.text).starts_with("//") || trim(line).starts_with("//")) {
+    return "neither JSON nor YAML has `//` comments: remove them";
+  }
+  if (contains(document.text, format(":{}", kNoBreakSpace)) || trim(line).starts_with(kNoBreakSpace)) {
+    return "the text has no-break spaces, as if copied from a web page: replace them with plain spaces";
+  }
+  if (error.code == "bad-json") return "look for a missing comma, quote or bracket here or just above";
+  if (is_indented_by_tab(line)) return "this line is indented with a tab: YAML takes only spaces";
+  if (contains(error.message, "mapping values are not allowed")) {
+    return "check the indentation, and quote any value that contains `: `";
+  }
+  if (contains(error.message, "did not find expected key")) {
+    return "check that this line is indented like its neighbours, and that quotes are closed";
+  }
+  if (contains(error.message, "cannot start any token")) return "quote a value that starts with @, % or `";
+  return "";
 }
 
 }  // namespace
@@ -56,14 +79,9 @@ Diagnostic with_likely_cause(Diagnostic error, const Document& document, int con
   if (looks_like_json(document.text) && error.code == "bad-yaml") {
     error.code = "bad-json";
     error.message.replace(error.message.find("YAML"), 4, "JSON");
-  } else if (is_indented_by_tab(line(error.where.line))) {
-    error.help = "this line is indented with a tab: YAML takes only spaces";
-  } else if (trim(line(error.where.line)).starts_with("\xC2\xA0")) {
-    error.help = "this line is indented with no-break spaces, as web pages have them: use plain spaces";
-  } else if (contains(error.message, "mapping values are not allowed")) {
-    error.help = "check the indentation, and quote any value that contains `: `";
-  } else if (contains(error.message, "did not find expected key")) {
-    error.help = "check that this line is indented like its neighbours, and that quotes are closed";
+  }
+  if (std::string help = likely_cure(error, line(error.where.line), document); !help.empty()) {
+    error.help = std::move(help);
   }
   return error;
 }

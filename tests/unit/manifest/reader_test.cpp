@@ -113,6 +113,7 @@ TEST(Reader, NamesTheCauseOfCommonMistakes) {
       {head("a") + "data:\n  alert: '{{ $labels.pod }}'\n bad: 1\n", "bad-yaml@6"},
       {"\n<!DOCTYPE html>\n<html>", "html-page@0"},
       {std::string{"\x1F\x8B\x08\0\0", 5}, "not-text@0"},
+      {"404: Not Found", "error-page@1"},
       {"resources:\n- web.yaml\n", "kustomization-as-manifest@1"},
       {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", "kustomization-as-manifest@1"},
       {head("a", "Secret") + "sops: {mac: x}\n", "encrypted-manifest@1"},
@@ -131,6 +132,21 @@ TEST(Reader, NamesTheCauseOfCommonMistakes) {
   };
   for (const auto& [text, expected] : cases) EXPECT_EQ(outline(text), expected) << text;
   EXPECT_EQ(outline("apiVersion: v2\nname: shop\n", "shop/Chart.yaml"), "chart-as-manifest@1");
+}
+
+TEST(Reader, SuggestsTheCureForPastedText) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"```yaml\n" + head("a") + "```\n", "Markdown"},
+      {"kind:\xC2\xA0Pod\nmetadata: {}\n", "no-break"},
+      {"metadata:\n\tname: a\n", "tab"},
+      {"// mine\n" + as_json("a"), "`//`"},
+      {"%YAML 1.1\n---\n" + head("a"), "directives"},
+      {"apiVersion: v1\nKind: Pod\nmetadata: {name: a}", "`Kind`"},
+      {"Pulled: example.com/chart:1\nDigest: sha256:0\n---\n" + head("a"), "--chart"},
+  };
+  for (const auto& [text, cure] : cases) {
+    EXPECT_THAT(read_manifests(text, "").diagnostics.at(0).help, HasSubstr(cure));
+  }
 }
 
 TEST(Reader, OtherKindsMayHaveNumbersInFieldsOfTheSameName) {
