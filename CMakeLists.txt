@@ -37,7 +37,7 @@ keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources)
 
 keelson_layer(report PUBLIC keelson_base PRIVATE Threads::Threads)
 
-keelson_layer(sandbox PUBLIC keelson_kube PRIVATE OpenSSL::SSL)
+keelson_layer(sandbox PUBLIC keelson_kube PRIVATE keelson_health OpenSSL::SSL)
 
 keelson_layer(cli PUBLIC keelson_client keelson_report keelson_sandbox PRIVATE CLI11::CLI11)
 

@@ -27,3 +27,17 @@ foreach(layer IN LISTS layers)
     set_tests_properties(${layer} PROPERTIES LABELS unit TIMEOUT 600)
   endif()
 endforeach()
+
+file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
+add_executable(e2e_test ${e2e_sources})
+keelson_test_options(e2e_test)
+target_link_libraries(e2e_test PRIVATE keelson_cli test_support GTest::gmock_main)
+target_compile_definitions(e2e_test PRIVATE KEELSON_PROGRAM="$<TARGET_FILE:keelson_program>")
+add_dependencies(e2e_test keelson_program)
+
+# Each shard starts a sandbox of its own, and much of a test is waiting.
+foreach(shard 0 1)
+  add_test(NAME e2e_${shard} COMMAND e2e_test --gtest_brief=1)
+  set_tests_properties(e2e_${shard} PROPERTIES LABELS e2e TIMEOUT 1500 COST 1000
+                                               ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
+endforeach()

@@ -8,6 +8,7 @@ Command root_command() {
                .examples = {{"Install a bundle, and wait until it is ready", "keelson apply -f bundle/"}}};
   // In the order that help lists them.
   root.subcommands = {
+      sandbox_command(),
       version_command(),
   };
   return root;

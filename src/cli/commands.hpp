@@ -9,6 +9,7 @@ Command root_command();
 
 // Each is defined in NAME_command.cpp, and listed in commands.cpp.
 
+Command sandbox_command();
 Command version_command();
 
 }  // namespace keelson::cli

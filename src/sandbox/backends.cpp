@@ -1,0 +1,192 @@
+#include "sandbox/backends.hpp"
+
+#include <algorithm>
+
+#include "base/encoding.hpp"
+#include "base/text.hpp"
+#include "cluster/resources.hpp"
+#include "sandbox/node.hpp"
+#include "sandbox/reconcile.hpp"
+#include "sandbox/reviews.hpp"
+
+namespace keelson::sandbox {
+namespace {
+
+// Of a Service's metadata, or of a reference to one.
+std::string host_of(const Json& named) {
+  return format("{}.{}.svc", text_at(named, "name"), text_at(named, "namespace"));
+}
+
+bool selects(const Json& service, const Json& pod) {
+  const JsonObject& selector = members_at(service, "spec.selector");
+  return !selector.empty() && text_at(service, "metadata.namespace") == text_at(pod, "metadata.namespace") &&
+         std::all_of(selector.begin(), selector.end(), [&](const auto& wanted) {
+           return member(at(pod, "metadata.labels"), wanted.key()) == wanted.value();
+         });
+}
+
+// An aggregated API that is up, and has no resources.
+HttpReply answer_discovery(const HttpRequest& request) {
+  const auto parts = split(request.path, '/');
+  if (parts.size() != 4 || parts[1] != "apis") return {404, "not found", "text/plain"};
+  return {.body = to_json(JsonObject{{"apiVersion", "v1"},
+                                     {"kind", "APIResourceList"},
+                                     {"groupVersion", format("{}/{}", parts[2], parts[3])},
+                                     {"resources", JsonArray{}}})};
+}
+
+// The part of a webhook configuration, CRD or APIService that says whom it calls.
+Json calls_of(const Json& caller) {
+  Json part;
+  for (const char* path :
+       {"webhooks", "spec.conversion.webhook.clientConfig", "spec.service", "spec.caBundle"}) {
+    if (!at(caller, path).is_null()) make_at(part, path) = at(caller, path);
+  }
+  return part;
+}
+
+// Each has `service` and `caBundle`.
+std::vector<Json*> clients_in(Json& calls) {
+  std::vector<Json*> clients;
+  if (Json* hooks = find_at(calls, "webhooks")) {
+    for (Json& hook : hooks->as_array()) clients.push_back(&make_at(hook, "clientConfig"));
+  }
+  if (Json* conversion = find_at(calls, "spec.conversion.webhook.clientConfig"))
+    clients.push_back(conversion);
+  if (find_at(calls, "spec.service") != nullptr) clients.push_back(find_at(calls, "spec"));
+  return clients;
+}
+
+}  // namespace
+
+Backends::Backends(os::Runtime& runtime, World& world, const os::Descriptor& egress)
+    : world_(world), tasks_(runtime.loop()) {
+  using namespace cluster::resources;
+  tasks_.spawn([this, &runtime, &egress] {
+    serve_connections(runtime, egress, [this](Socket& socket) { serve(socket); });
+  });
+  tasks_.spawn([this] { mirror_into(world_.services, kServices); });
+  tasks_.spawn([this] { mirror_into(mutating_webhooks_, kMutatingWebhooks); });
+  for (const Resource* resource : {&kValidatingWebhooks, &kMutatingWebhooks, &kApiServices}) {
+    tasks_.spawn([this, resource] {
+      tend_each(world_.api, *resource,
+                [this, resource](const Json& caller) { inject_authority(*resource, caller); });
+    });
+  }
+}
+
+void Backends::mirror_into(std::map<std::string, Json>& objects, const Resource& resource) {
+  follow_for_ever(world_.api, resource, [&](cluster::Change change, const Json& object) {
+    const std::string host = host_of(at(object, "metadata"));
+    objects.erase(host);
+    if (change == cluster::Change::Present) objects.emplace(host, object);
+    world_.changed.notify_all();
+  });
+}
+
+void Backends::inject_authority(const Resource& resource, const Json& caller) {
+  Json patch = calls_of(caller);
+  const std::vector<Json*> clients = clients_in(patch);
+  if (clients.empty() || bool_at(caller, "spec.insecureSkipTLSVerify").value_or(false)) return;
+  world_.changed.wait([&] {
+    return std::count_if(clients.begin(), clients.end(),
+                         [this](Json* client) { return mend_trust(*client); }) > 0;
+  });
+  make_at(patch, "metadata.resourceVersion") = at(caller, "metadata.resourceVersion");
+  keep_patching(world_.api, resource, caller, patch);
+}
+
+bool Backends::mend_trust(Json& client) {
+  const auto backend = backend_named(host_of(at(client, "service")));
+  if (!backend) return false;
+  Served& served = served_by(*backend);
+  const std::string bundle = string_at(client, "caBundle");
+  if (served.trusting_bundles.contains(bundle)) return false;
+  if (trusts(base64_decode(bundle).value_or(""), served.identity.pair.certificate)) {
+    served.trusting_bundles.insert(bundle);
+    return false;
+  }
+  const std::string ours = base64_encode(served.identity.authority);
+  make_at(client, "caBundle") = ours;
+  return ours != bundle;
+}
+
+std::optional<Backends::Backend> Backends::backend_named(const std::string& host) const {
+  const auto service = world_.services.find(host);
+  if (service == world_.services.end()) return std::nullopt;
+  for (const auto& [uid, pod] : world_.pods) {
+    if (pod.answers && pod.script && selects(service->second, pod.object)) return Backend{host, &pod};
+  }
+  return std::nullopt;
+}
+
+std::optional<Backends::Backend> Backends::backend_at(std::string_view address) const {
+  for (const auto& [host, service] : world_.services) {
+    for (const Json& port : items_at(service, "spec.ports")) {
+      if (address ==
+          format("{}:{}", text_at(service, "spec.clusterIP"), integer_at(port, "port").value_or(0))) {
+        return backend_named(host);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// A Pod serves the certificate that it mounts if it can, so that a CA in the manifest stays as it is.
+Backends::Served& Backends::served_by(const Backend& backend) {
+  const auto [entry, is_new] = served_.try_emplace({backend.host, std::string{uid_of(backend.pod->object)}});
+  if (is_new) {
+    const std::vector<Identity>& mounted = backend.pod->mounted;
+    const auto own = std::find_if(mounted.begin(), mounted.end(),
+                                  [&](const Identity& one) { return can_serve(one.pair, backend.host); });
+    const Subject subject{.name = backend.host, .hosts = {backend.host}};
+    entry->second.identity = own != mounted.end() ? *own
+                                                  : Identity{issue_certificate(world_.authority, subject),
+                                                             world_.authority.certificate};
+  }
+  return entry->second;
+}
+
+void Backends::serve(Socket& socket) {
+  HttpConnection connection{socket};
+  const auto tunnel = connection.receive();
+  if (!tunnel || tunnel->method != "CONNECT") return;
+  const bool to_node = tunnel->path == format("{}:{}", kNodeAddress, kKubeletPort);
+  const auto first = backend_at(tunnel->path);
+  if (!to_node && !first) {
+    socket.write(
+        "HTTP/1.1 503 connection refused: no ready Pod serves this address\r\nContent-Length: 0\r\n\r\n");
+    return;
+  }
+  const KeyPair identity = to_node ? issue_certificate(world_.authority, {.name = std::string{kNodeName}})
+                                   : served_by(*first).identity.pair;
+  if (!socket.write("HTTP/1.1 200 OK\r\n\r\n") || !socket.accept_tls(identity)) return;
+
+  while (const auto request = connection.receive()) {
+    // The API server keeps connections open, so the Pod may have gone since.
+    const auto backend = backend_at(tunnel->path);
+    if (!to_node && !backend) return;
+    if (!connection.send(to_node ? answer_as_kubelet(world_, *request) : answer(*backend, *request))) return;
+  }
+}
+
+HttpReply Backends::answer(const Backend& backend, const HttpRequest& request) const {
+  if (request.method == "GET") return answer_discovery(request);
+  const auto review = parse_json(request.body);
+  if (!review || !at(*review, "request").is_object()) return {404, "not found", "text/plain"};
+  return {.body = to_json(
+              answer_review(*review, backend.pod->script->backend, is_mutating(backend, request.path)))};
+}
+
+bool Backends::is_mutating(const Backend& backend, std::string_view path) const {
+  for (const auto& [name, configuration] : mutating_webhooks_) {
+    for (const Json& hook : items_at(configuration, "webhooks")) {
+      const Json& service = at(hook, "clientConfig.service");
+      const std::string_view wanted = text_at(service, "path");
+      if (host_of(service) == backend.host && path == (wanted.empty() ? "/" : wanted)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace keelson::sandbox

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "sandbox/http_server.hpp"
+#include "sandbox/world.hpp"
+
+namespace keelson::sandbox {
+
+inline constexpr std::string_view kNodeName = "sandbox";
+inline constexpr std::string_view kNodeAddress = "192.0.2.1";  // Reserved for examples; it is never dialled.
+inline constexpr int kKubeletPort = 10250;
+
+void register_node(World& world);
+
+// Plays scheduler and kubelet, until the task is cancelled.
+void run_node(World& world);
+
+// The kubelet's API, which here is container logs alone.
+HttpReply answer_as_kubelet(const World& world, const HttpRequest& request);
+
+}  // namespace keelson::sandbox

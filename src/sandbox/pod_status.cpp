@@ -1,0 +1,169 @@
+#include "sandbox/pod_status.hpp"
+
+#include "base/encoding.hpp"
+#include "base/text.hpp"
+#include "manifest/kinds.hpp"
+
+namespace keelson::sandbox {
+namespace {
+
+Json waiting_state(std::string_view reason, std::string_view message = {}) {
+  return JsonObject{{"waiting", JsonObject{{"reason", reason}, {"message", message}}}};
+}
+
+Json terminated_state(int exit_code, const std::string& now) {
+  return JsonObject{{"terminated", JsonObject{{"exitCode", exit_code},
+                                              {"reason", exit_code == 0 ? "Completed" : "Error"},
+                                              {"startedAt", now},
+                                              {"finishedAt", now}}}};
+}
+
+Json state_at(const PodMoment& moment, const std::string& now) {
+  switch (moment.stage) {
+    case Stage::Creating: return waiting_state("ContainerCreating");
+    case Stage::Waiting: return waiting_state(moment.reason, moment.message);
+    case Stage::BackingOff:
+      return waiting_state("CrashLoopBackOff", "back-off restarting failed container " + moment.container);
+    case Stage::Exited: return terminated_state(moment.exit_code, now);
+    case Stage::Unready:
+    case Stage::Ready: break;
+  }
+  return JsonObject{{"running", JsonObject{{"startedAt", now}}}};
+}
+
+// No image is pulled, so the digest is the one in the reference, or is made up from it.
+std::string image_id(std::string_view image) {
+  if (contains(image, "@")) return std::string{image};
+  const std::size_t colon = image.find(':', image.rfind('/') + 1);
+  return format("{}@sha256:{}", image.substr(0, colon), sha256_hex(image));
+}
+
+Json container_status(const Json& container, const PodMoment& moment, const std::string& now) {
+  const bool pulled = moment.stage != Stage::Creating && moment.stage != Stage::Waiting;
+  JsonObject status{{"name", at(container, "name")},
+                    {"image", at(container, "image")},
+                    {"imageID", pulled ? image_id(text_at(container, "image")) : ""},
+                    {"ready", moment.stage == Stage::Ready},
+                    {"started", moment.stage == Stage::Ready || moment.stage == Stage::Unready},
+                    {"restartCount", moment.restarts},
+                    {"state", state_at(moment, now)}};
+  if (moment.restarts > 0 && moment.exit_code != 0)
+    status["lastState"] = terminated_state(moment.exit_code, now);
+  return status;
+}
+
+Json pod_condition(std::string_view type, bool holds, const std::string& now) {
+  return JsonObject{{"type", type}, {"status", holds ? "True" : "False"}, {"lastTransitionTime", now}};
+}
+
+bool has_ended_well(const PodMoment& moment) {
+  return moment.stage == Stage::Exited && moment.exit_code == 0;
+}
+
+// What the containers beside the scripted one are doing.
+PodMoment bystander_at(const PodMoment& moment) {
+  if (moment.stage == Stage::Creating || moment.stage == Stage::Exited) return {.stage = moment.stage};
+  return {.stage = Stage::Ready};
+}
+
+std::string_view phase_at(const PodMoment& moment, bool initialized) {
+  if (moment.stage == Stage::Exited) return moment.exit_code == 0 ? "Succeeded" : "Failed";
+  const bool started = initialized && moment.stage != Stage::Creating && moment.stage != Stage::Waiting;
+  return started ? "Running" : "Pending";
+}
+
+void require(std::vector<Requirement>& into, const KnownKind& kind, const Json& pod, const Json& reference,
+             std::string_view volume = {}) {
+  const std::string_view name =
+      text_at(reference, at(reference, "secretName").is_null() ? "name" : "secretName");
+  if (name.empty() || bool_at(reference, "optional").value_or(false)) return;
+  into.push_back({kind.key(text_at(pod, "metadata.namespace"), name), std::string{volume}});
+}
+
+}  // namespace
+
+Json pod_status(const Json& pod, const PodMoment& moment, WallTime now) {
+  const std::string time = format_time(now);
+  const PodMoment not_started{.stage = Stage::Waiting, .reason = "PodInitializing"};
+  const bool goes_well = moment.stage == Stage::Ready || has_ended_well(moment);
+  bool initialized = true;
+
+  JsonArray init_containers;
+  for (const Json& container : items_at(pod, "spec.initContainers")) {
+    const bool holds_up =
+        moment.stage == Stage::Creating || (!goes_well && text_at(container, "name") == moment.container);
+    const bool is_sidecar = text_at(container, "restartPolicy") == "Always" && moment.stage != Stage::Exited;
+    const PodMoment done{.stage = is_sidecar ? Stage::Ready : Stage::Exited};
+    init_containers.push_back(container_status(container,
+                                               !initialized ? not_started
+                                               : holds_up   ? moment
+                                                            : done,
+                                               time));
+    initialized = initialized && !holds_up;
+    make_at(init_containers.back(), "ready") = initialized;
+  }
+  JsonArray containers;
+  for (const Json& container : items_at(pod, "spec.containers")) {
+    const PodMoment own = text_at(container, "name") == moment.container ? moment : bystander_at(moment);
+    containers.push_back(container_status(container, initialized ? own : not_started, time));
+  }
+  const bool ready = moment.stage == Stage::Ready;
+  JsonArray conditions{pod_condition("PodScheduled", true, time),
+                       pod_condition("Initialized", initialized, time),
+                       pod_condition("ContainersReady", ready, time), pod_condition("Ready", ready, time)};
+  return JsonObject{{"phase", phase_at(moment, initialized)},
+                    {"conditions", std::move(conditions)},
+                    {"initContainerStatuses", std::move(init_containers)},
+                    {"containerStatuses", std::move(containers)}};
+}
+
+Json unschedulable_status(std::string_view message, WallTime now) {
+  Json scheduled = pod_condition("PodScheduled", false, format_time(now));
+  make_at(scheduled, "reason") = "Unschedulable";
+  make_at(scheduled, "message") = message;
+  return JsonObject{{"conditions", JsonArray(1, scheduled)}};
+}
+
+std::vector<Requirement> requirements_of(const Json& pod) {
+  std::vector<Requirement> all;
+  for (const Json& volume : items_at(pod, "spec.volumes")) {
+    JsonArray sources = items_at(volume, "projected.sources");
+    sources.push_back(volume);
+    for (const Json& source : sources) {
+      require(all, kinds::kSecret, pod, at(source, "secret"), text_at(volume, "name"));
+      require(all, kinds::kConfigMap, pod, at(source, "configMap"), text_at(volume, "name"));
+    }
+  }
+  for (const char* list : {"spec.initContainers", "spec.containers"}) {
+    for (const Json& container : items_at(pod, list)) {
+      for (const Json& source : items_at(container, "envFrom")) {
+        require(all, kinds::kSecret, pod, at(source, "secretRef"));
+        require(all, kinds::kConfigMap, pod, at(source, "configMapRef"));
+      }
+      for (const Json& variable : items_at(container, "env")) {
+        require(all, kinds::kSecret, pod, at(variable, "valueFrom.secretKeyRef"));
+        require(all, kinds::kConfigMap, pod, at(variable, "valueFrom.configMapKeyRef"));
+      }
+    }
+  }
+  return all;
+}
+
+std::string node_wanted_by(const Json& pod) {
+  const Json& affinity = at(pod, "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution");
+  for (const Json& term : items_at(affinity, "nodeSelectorTerms")) {
+    for (const Json& field : items_at(term, "matchFields")) {
+      const auto names = strings_at(field, "values");
+      if (text_at(field, "operator") == "In" && names.size() == 1) return names[0];
+    }
+  }
+  return string_at(pod, "spec.nodeName");
+}
+
+std::string_view tail_of(std::string_view text, std::size_t count) {
+  std::size_t start = text.size();
+  for (; count > 0 && start > 0; --count) start = start < 2 ? 0 : text.rfind('\n', start - 2) + 1;
+  return text.substr(start);
+}
+
+}  // namespace keelson::sandbox
