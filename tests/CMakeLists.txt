@@ -13,6 +13,13 @@ add_library(test_support STATIC ${support_sources})
 keelson_test_options(test_support)
 target_link_libraries(test_support PUBLIC keelson_cluster GTest::gmock)
 
+# Servers and networks on loopback, for the layers that do I/O.
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+file(GLOB loopback_sources CONFIGURE_DEPENDS loopback/*.cpp)
+add_library(test_loopback STATIC ${loopback_sources})
+keelson_test_options(test_loopback)
+target_link_libraries(test_loopback PUBLIC keelson_os PRIVATE PkgConfig::httplib OpenSSL::SSL)
+
 # One program per layer, so that a layer which reaches upwards fails to link.
 add_custom_target(unit_tests)
 get_property(layers GLOBAL PROPERTY keelson_layers)
@@ -27,11 +34,14 @@ foreach(layer IN LISTS layers)
     set_tests_properties(${layer} PROPERTIES LABELS unit TIMEOUT 600)
   endif()
 endforeach()
+foreach(layer IN ITEMS os kube sources)
+  target_link_libraries(${layer}_test PRIVATE test_loopback)
+endforeach()
 
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
 add_executable(e2e_test ${e2e_sources})
 keelson_test_options(e2e_test)
-target_link_libraries(e2e_test PRIVATE keelson_cli test_support GTest::gmock_main)
+target_link_libraries(e2e_test PRIVATE keelson_cli test_support test_loopback GTest::gmock_main)
 target_compile_definitions(e2e_test PRIVATE KEELSON_PROGRAM="$<TARGET_FILE:keelson_program>")
 add_dependencies(e2e_test keelson_program)
 

@@ -1,0 +1,84 @@
+#include "os/runtime.hpp"
+
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <thread>
+
+#include "base/tasks.hpp"
+#include "loopback/folder.hpp"
+#include "os/host.hpp"
+#include "os/process.hpp"
+#include "os/signals.hpp"
+
+namespace keelson::os {
+namespace {
+
+TEST(Runtime, AnotherThreadCanWakeATask) {
+  Runtime runtime;
+  Latch called{runtime.loop()};
+  const std::jthread other{[&] { runtime.post([&] { called.set(); }); }};
+  EXPECT_TRUE(called.wait(runtime.loop().now() + 1min));
+}
+
+TEST(Signals, ComeToTheWaitingTaskAndLeaveNothingPending) {
+  Runtime runtime;
+  Signals signals{runtime, {SIGUSR1, SIGUSR2}};
+  ASSERT_EQ(std::raise(SIGUSR2), 0);
+  EXPECT_EQ(signals.wait(), SIGUSR2);
+  ASSERT_EQ(std::raise(SIGUSR1), 0);  // It would end this program if it outlived `signals`.
+}
+
+TEST(Files, AreReadUpToTheLimitAndNoFurther) {
+  const test::Folder folder;
+  const std::string file = folder.write("five", "12345");
+  EXPECT_EQ(read_file(file, 5).value(), "12345");
+  EXPECT_EQ(read_file(file, 4).error().code, "file-too-large");
+  EXPECT_EQ(read_file("/dev/zero", kMebibyte).error().message, "/dev/zero is larger than the limit of 1 MiB");
+  EXPECT_THAT(read_file(folder / "none").error().message,
+              testing::EndsWith("none: no such file or directory"));
+}
+
+TEST(Files, APipeBlocksOnlyItsReader) {
+  Runtime runtime;
+  const test::Folder folder;
+  ASSERT_EQ(::mkfifo((folder / "pipe").c_str(), 0600), 0);
+  std::string text;
+  all_of(runtime.loop(),
+         {[&] { text = read_file(runtime, folder / "pipe", 100).value(); },
+          [&] {
+            run(runtime,
+                {.program = "sh", .arguments = {"-c", "echo late > pipe"}, .directory = folder.path()})
+                .value();
+          }});
+  EXPECT_EQ(text, "late\n");
+}
+
+TEST(Files, TemporaryOnesArePrivateAndRemoved) {
+  using std::filesystem::perms;
+  Path file;
+  {
+    const auto folder = TemporaryFolder::create().value();
+    file = folder.path() / "key";
+    ASSERT_TRUE(write_file(file, "old"));
+    ASSERT_TRUE(write_file(file, "new"));
+    EXPECT_EQ(read_file(file).value(), "new");
+    EXPECT_EQ(std::filesystem::status(folder.path()).permissions(), perms::owner_all);
+    EXPECT_EQ(std::filesystem::status(file).permissions(), perms::owner_read | perms::owner_write);
+  }
+  EXPECT_FALSE(std::filesystem::exists(file.parent_path()));
+  EXPECT_EQ(write_file(file, "lost").error().code, "unwritable-file");
+}
+
+TEST(Host, TellsLivingProcessesFromEndedOnes) {
+  Runtime runtime;
+  auto child = Child::start(runtime, {.program = "sleep", .arguments = {"600"}}).value();
+  EXPECT_TRUE(is_process_alive(child.pid()));
+  child.stop(1min);
+  EXPECT_FALSE(is_process_alive(child.pid()));
+  EXPECT_THAT(host_identity(), testing::SizeIs(16));
+}
+
+}  // namespace
+}  // namespace keelson::os
