@@ -349,7 +349,7 @@ class SandboxCommand : public Test {
   }
 
  private:
-  std::string version_{sandbox::kDefaultKubeVersion};
+  std::string version_;
 };
 
 TEST_F(SandboxCommand, RunsACommandAndLeavesNothingEvenAfterSigkill) {
@@ -366,6 +366,14 @@ TEST_F(SandboxCommand, RunsACommandAndLeavesNothingEvenAfterSigkill) {
       keelson(sandbox_line({"--latency", "5ms", "--", "sh", "-c", "kubectl get nodes -o name; exit 42"}));
   EXPECT_EQ(ran.code, 42) << ran;
   EXPECT_EQ(ran.out, "node/sandbox\n");
+  EXPECT_TRUE(is_empty(folder()));
+}
+
+TEST_F(SandboxCommand, PassesSignalsOnToItsCommand) {
+  Running running = start_keelson(sandbox_line({"--", "sh", "-c", "echo started; exec sleep 600"}));
+  running.await_output("started");
+  running.signal(SIGTERM);
+  EXPECT_EQ(running.wait().code, 128 + SIGTERM);
   EXPECT_TRUE(is_empty(folder()));
 }
 
