@@ -9,6 +9,7 @@
 #include "graph/missing_kinds.hpp"
 #include "graph/references.hpp"
 #include "graph/removal.hpp"
+#include "graph/removal_classes.hpp"
 #include "graph/rights.hpp"
 
 namespace keelson::graph {
@@ -25,47 +26,6 @@ struct Removal {
   Draft draft{bundle.objects()};
   std::optional<StepId> released;  // The barrier for `operated`, if there are any.
 };
-
-bool goes_last(const ObjectKey& key) { return key == kinds::kCrd || key == kinds::kNamespace; }
-
-bool is_custom(const ObjectKey& key) { return !is_built_in_group(key.group); }
-
-bool has_operators_finalizer(const Json& body) {
-  constexpr std::array<std::string_view, 6> kOfKubernetes{"foregroundDeletion",
-                                                          "orphan",
-                                                          "kubernetes.io/pvc-protection",
-                                                          "kubernetes.io/pv-protection",
-                                                          "batch.kubernetes.io/job-tracking",
-                                                          "resource.kubernetes.io/delete-protection"};
-  return std::ranges::any_of(items_at(body, "metadata.finalizers"),
-                             [&](const Json& name) { return !includes(kOfKubernetes, text_at(name)); });
-}
-
-bool is_operated(const Object& object) {
-  return !goes_last(object.key) && (is_custom(object.key) || has_operators_finalizer(object.body));
-}
-
-// Only its metadata is known, so it could name anything.
-bool is_opaque(const Object& object) {
-  return std::ranges::all_of(members_at(object.body), [](const auto& entry) {
-    return entry.key() == "apiVersion" || entry.key() == "kind" || entry.key() == "metadata";
-  });
-}
-
-// What a workload runs with, and what a finalizer may read, call or act as.
-bool is_support(const ObjectKey& key) {
-  using namespace kinds;
-  constexpr std::array kSupport{kSecret,
-                                kConfigMap,
-                                kService,
-                                kServiceAccount,
-                                kRole,
-                                kClusterRole,
-                                kRoleBinding,
-                                kClusterRoleBinding,
-                                KnownKind{"networking.k8s.io", "NetworkPolicy"}};
-  return includes(kSupport, key);
-}
 
 template <class Test>
 ObjectIds objects_where(const Bundle& bundle, Test test) {
@@ -172,11 +132,10 @@ void support_outlives_operands(Removal& out) {
 // The workloads that may be behind a Service, and the Service itself.
 ObjectIds backend_of(const Removal& out, const ObjectKey& service) {
   const auto id = out.bundle.find(service);
-  if (!id) return {};
-  ObjectIds backend = is_opaque(out.bundle[*id]) ? out.bundle.workloads() : out.opaque_workloads;
+  ObjectIds backend = !id || is_opaque(out.bundle[*id]) ? out.bundle.workloads() : out.opaque_workloads;
   std::erase_if(backend, [&](ObjectId workload) { return out.bundle[workload].key.ns != service.ns; });
   append(backend, out.bundle.workloads_behind(service));
-  backend.push_back(*id);
+  if (id) backend.push_back(*id);
   return backend;
 }
 
