@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "schema/compare.hpp"
@@ -37,6 +38,20 @@ bool has_equal_branch(const JsonArray& branches, const Json& wanted) {
                              [&](const Json& branch) { return keywords::fingerprint(branch) == print; });
 }
 
+bool defaults_field(const Json& node, std::string_view name) {
+  return !at(member(at(node, "properties"), name), "default").is_null();
+}
+
+// Whether an object can become invalid just by gaining this field.
+bool may_object_to_field(const Json& node, std::string_view name) {
+  const auto most = keywords::number_at(node, "maxProperties");
+  const auto declared = static_cast<double>(members_at(node, "properties").size());
+  if (most && (*most < declared || keywords::preserves_unknown(node))) return true;
+  return std::ranges::any_of(std::array{"allOf", "anyOf", "oneOf", "not"}, [&](const char* junctor) {
+    return contains(to_json(at(node, junctor)), to_json(Json(name)));
+  });
+}
+
 class SchemaComparison {
  public:
   // The branches of a junctor only constrain: what they leave out is allowed, not pruned.
@@ -55,6 +70,7 @@ class SchemaComparison {
       note(change.type, change.risk, std::move(change.message));
     }
     compare_required(before, after);
+    weigh_new_defaults(before, after);
     compare_fields(before, after, was_open, is_open);
     compare_other_members(before, after, was_open, is_open);
     if (at(before, "items").is_object() || at(after, "items").is_object()) {
@@ -94,7 +110,7 @@ class SchemaComparison {
     if (was == is || (role_ == Role::Constraint && is.empty())) return true;
     const bool widened = type_includes(is, was);
     const bool related = widened || type_includes(was, is);
-    const bool prunes = !was.empty() && !related && holds_fields(before) && !is_open;
+    const bool prunes = holds_fields(before) && !is_open && !(was.empty() && is == "object");
     note("type-changed",
          widened  ? Risk::Harmless
          : prunes ? Risk::LosesData
@@ -106,16 +122,13 @@ class SchemaComparison {
   void compare_required(const Json& before, const Json& after) {
     const auto was = strings_at(before, "required");
     const auto is = strings_at(after, "required");
-    const auto defaulted = [](const Json& node, std::string_view name) {
-      return !at(member(at(node, "properties"), name), "default").is_null();
-    };
     for (const auto& name : is) {
       const bool always_there =
-          defaulted(after, name) || (path_.empty() && keywords::is_identity_field(name));
+          defaults_field(after, name) || (path_.empty() && keywords::is_identity_field(name));
       if (!includes(was, name)) {
         note_field(name, "required-added", always_there ? Risk::Harmless : Risk::MayReject,
                    always_there ? "now required, but never missing" : "now required");
-      } else if (!always_there && defaulted(before, name)) {
+      } else if (!always_there && defaults_field(before, name)) {
         note_field(name, "required-added", Risk::MayReject, "required, and no longer has a default");
       }
     }
@@ -125,6 +138,17 @@ class SchemaComparison {
         continue;
       }
       note_field(name, "required-removed", Risk::Harmless, "no longer required");
+    }
+  }
+
+  void weigh_new_defaults(const Json& before, const Json& after) {
+    const auto required = strings_at(before, "required");
+    for (const auto& field : members_at(after, "properties")) {
+      const std::string_view name = field.key();
+      if (!defaults_field(after, name) || defaults_field(before, name) || includes(required, name)) continue;
+      if (!may_object_to_field(after, name)) continue;
+      note_field(name, "default-changed", Risk::MayReject,
+                 "now always set by its default, which its parent may not allow");
     }
   }
 

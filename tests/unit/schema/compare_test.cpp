@@ -6,6 +6,8 @@
 #include "schema/pattern_proof.hpp"
 #include "schema/rule_proof.hpp"
 #include "schema/upgrade_plan.hpp"
+#include "schema/validate.hpp"
+#include "support/schema_generator.hpp"
 #include "support/widgets.hpp"
 
 namespace keelson::schema {
@@ -48,6 +50,10 @@ TEST(CompareSchemas, NamesEachRiskWithItsPath) {
        "type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: object}}",
        "may-reject type-changed x.a; loses-data unknown-fields-pruned x.a"},
       {"type: object, properties: {a: {type: string}}", "type: string", "loses-data type-changed x"},
+      {"x-kubernetes-preserve-unknown-fields: true", "type: string", "loses-data type-changed x"},
+      {"properties: {a: {}, b: {}}, oneOf: [{required: [a]}, {required: [b]}]",
+       "properties: {a: {default: 1}, b: {}}, oneOf: [{required: [a]}, {required: [b]}]",
+       "may-reject default-changed x.a"},
       {"type: string", "type: integer", "may-reject type-changed x"},
       {"type: number", "type: integer", "may-reject type-changed x"},
       {"x-kubernetes-int-or-string: true", "type: string", "may-reject type-changed x"},
@@ -113,6 +119,30 @@ TEST(CompareSchemas, RaisesNoAlarmOverWhatCannotHurt) {
   for (const auto& [before, after] : edits) {
     EXPECT_EQ(risks_in(compare_nodes(before, after)), "") << before << "\n" << after;
   }
+}
+
+// The guard reads no instance where the comparison sees no risk, so a miss here would lose data.
+TEST(CompareSchemas, MissesNoHarmToGeneratedInstances) {
+  test::SchemaGenerator generator{static_cast<unsigned>(GTEST_FLAG_GET(random_seed))};
+  std::size_t harmed = 0;
+  for (int round = 0; round < 400; ++round) {
+    Json before, after;
+    make_at(before, "properties.x") = generator.schema(round % 3);
+    generator.mutate(make_at(after = before, "properties.x"));
+    const Risk risk = worst_risk(compare_schemas(before, after));
+    const Validator was{before}, is{after};
+    for (int sample = 0; sample < 10; ++sample) {
+      const Validation old = was.validate(JsonObject{{"x", generator.value_for(at(before, "properties.x"))}});
+      if (!old.violations.empty()) continue;
+      const Validation now = is.validate(old.stored);
+      const Risk suffered = !now.unknown.empty()      ? Risk::LosesData
+                            : !now.violations.empty() ? Risk::MayReject
+                                                      : Risk::Harmless;
+      harmed += suffered == Risk::Harmless ? 0 : 1;
+      ASSERT_GE(risk, suffered) << to_json(before) << "\n" << to_json(after) << "\n" << to_json(old.stored);
+    }
+  }
+  EXPECT_GT(harmed, 200);
 }
 
 TEST(CompareSchemas, SeesNoChangeInAnotherSpelling) {
