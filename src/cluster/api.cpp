@@ -100,9 +100,11 @@ Reply<Response> Api::send(const Request& request) {
     Exchange exchange = attempt(request);
     has_answered_ = has_answered_ || exchange.has_value();
     outage_.reset();
+    was_admitted_ = was_admitted_ || (exchange && exchange->status != 401);
     if (exchange && exchange->status < 300) return std::move(*exchange);
     Error error = exchange ? classify(*exchange) : classify(exchange.error());
-    if (error.fault == Fault::Unreachable) last_unreachable_ = loop_.now();
+    // The server hangs up on bad credentials, which must not pass for a restart.
+    if (error.fault == Fault::Unreachable && was_admitted_) last_unreachable_ = loop_.now();
     if (loop_.now() - start >= patience_for(error)) return error;
     Duration pause = backoff.next();
     if (exchange && !is_cold_cache(error)) {

@@ -123,6 +123,7 @@ class Api {
   Throttle throttle_;
   std::function<void()> write_gate_;
   bool has_answered_ = false;
+  bool was_admitted_ = false;
   std::optional<Instant> last_unreachable_;
   std::optional<Error> outage_;
 };

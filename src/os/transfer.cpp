@@ -194,7 +194,8 @@ bool Transfer::take_body(std::string_view bytes) {
 }
 
 void Transfer::finish(CURLcode code) {
-  if (code != CURLE_OK) {
+  // A server may hang up on a stranger before its 401 is complete, and the status says it all.
+  if (code != CURLE_OK && response_.status != 401) {
     const std::string_view detail = error_text_.data();
     fail({kind_of_failure(code, detail, connected_),
           reason_for_failure(handle(), code, detail, !request_.route->proxy.empty())});

@@ -37,6 +37,15 @@ TEST_F(Retrying, GivesUpAtOnceOnAServerThatHasNeverAnswered) {
   EXPECT_EQ(time.elapsed(), 0s);
 }
 
+TEST_F(Retrying, DoesNotTakeAHangUpOnBadCredentialsForARestart) {
+  fail_next(1, Mishap::status(401));
+  EXPECT_EQ(fault_of(probe()), Fault::Unauthorized);
+  int calls = 0;
+  server.inject = [&](const auto&) { return ++calls == 1 ? Mishap::unreachable() : Mishap::status(401); };
+  EXPECT_EQ(fault_of(probe()), Fault::Unauthorized);
+  EXPECT_EQ(calls, 2);
+}
+
 TEST_F(Retrying, GivesUpOnALastingOutageWithoutHammering) {
   ASSERT_TRUE(probe());
   fail_next(10'000, Mishap::unreachable());
