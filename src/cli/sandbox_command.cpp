@@ -23,6 +23,14 @@ struct SandboxFlags {
   std::vector<std::string> command;
 };
 
+// A signal that is waited for arrives even if it is ignored, as nohup ignores SIGHUP.
+std::vector<int> stopping_signals() {
+  struct sigaction on_hang_up {};
+  ::sigaction(SIGHUP, nullptr, &on_hang_up);
+  if (on_hang_up.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};
+  return {SIGINT, SIGTERM, SIGHUP};
+}
+
 // The terminal sends Ctrl-C to the whole foreground group, so the command has had it already.
 bool terminal_has_sent(int signal) {
   const os::Descriptor terminal{::open("/dev/tty", O_RDONLY | O_CLOEXEC)};
@@ -72,7 +80,7 @@ int stay_up(os::Runtime& runtime, os::Signals& signals, sandbox::Sandbox& box) {
 
 int run_sandbox(SandboxFlags flags) {
   os::Runtime runtime;
-  os::Signals signals{runtime, {SIGINT, SIGTERM, SIGHUP}};
+  os::Signals signals{runtime, stopping_signals()};
   const auto say = [](const std::string& text) {
     report::standard_console().err.write("sandbox: " + text + "\n");
   };

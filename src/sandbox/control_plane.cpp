@@ -90,6 +90,9 @@ Result<> ControlPlane::launch(Daemon& daemon, std::vector<std::string> arguments
                                   // Without the notifications, the API server's watch caches go stale.
                                   .environment = {{"ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL", "1s"},
                                                   {"ETCD_UNSAFE_NO_FSYNC", "true"},
+                                                  // The user's own would lead to the data of a real etcd.
+                                                  {"ETCD_CONFIG_FILE", ""},
+                                                  {"ETCD_WAL_DIR", ""},
                                                   {"NO_PROXY", "*"}},
                                   .directory = folder_,
                                   .out = log,
