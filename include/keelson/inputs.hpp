@@ -10,6 +10,7 @@ struct Inputs {
   std::vector<std::string> paths;  // Files, folders, http and https URLs, and "-" for standard input.
   bool recursive = false;          // Also read the folders within folders.
   std::string selector;            // Keep only objects with matching labels, as in "tier=web,env!=test".
+  bool keep_text = false;  // Costs memory. With it, split() keeps comments and check() points at fields.
 
   bool empty() const { return paths.empty(); }
 };

@@ -97,24 +97,27 @@ void Documents::cut_at_separators(std::string_view text, std::string_view file) 
   std::size_t start = 0;
   int first_line = 1;
   int number = 1;
+  std::string_view heading;
   for (std::size_t position = 0; position < text.size(); ++number) {
     const std::size_t next = text.find('\n', position) + 1;
     const std::string_view line = without_mark(text.substr(position, next - position));
     if (line.starts_with("---")) {
-      if (const auto rest = trim(line.substr(3)); !rest.empty() && !rest.starts_with('#')) {
+      const auto rest = trim(line.substr(3));
+      if (!rest.empty() && !rest.starts_with('#')) {
         diagnostics_.push_back(
             {.code = "bad-separator",
              .message = "a line that starts with `---` ends a document, and only a comment may follow",
              .where = {std::string{file}, number},
              .help = "move the rest to the next line, or indent the line if it is part of a value"});
       }
-      add({text.substr(start, position - start), first_line});
+      add({text.substr(start, position - start), first_line, heading});
+      heading = rest.starts_with('#') ? rest : std::string_view{};
       start = next;
       first_line = number + 1;
     }
     position = next;
   }
-  add({text.substr(start), first_line});
+  add({text.substr(start), first_line, heading});
 }
 
 void Documents::add(Document document) {
@@ -124,7 +127,7 @@ void Documents::add(Document document) {
     const auto length = json_object_length(document.text);
     if (!length || !looks_like_json(document.text.substr(*length))) break;
     const std::string_view taken = document.text.substr(0, document.text.find('{', *length));
-    documents_.push_back({taken, document.line});
+    documents_.push_back({taken, document.line, document.heading});
     document = {document.text.substr(taken.size()), document.line + line_breaks_in(taken)};
   }
   if (!trim(document.text).empty()) documents_.push_back(document);

@@ -10,8 +10,9 @@ namespace keelson {
 
 // One YAML document or JSON value as its author wrote it: with comments, without the `---` lines.
 struct Document {
-  std::string_view text;  // Points into the Documents that it came from.
-  int line = 1;           // Where `text` starts in the file.
+  std::string_view text;     // Points into the Documents that it came from.
+  int line = 1;              // Where `text` starts in the file.
+  std::string_view heading;  // The comment on the `---` line above it.
 };
 
 // A file, decoded to UTF-8 and cut into documents where kubectl cuts it. `bytes` must outlive this.

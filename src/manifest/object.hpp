@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,16 @@
 
 namespace keelson {
 
+// A document as its author wrote it.
+struct SourceText {
+  std::string text;
+  int line = 1;             // Where `text` starts in its file.
+  std::size_t objects = 1;  // A List may hold many.
+  bool is_list = false;
+  std::string comments_before;  // From documents of comments alone, and from `---` lines.
+  std::string comments_after;   // Only the last document of a file has these.
+};
+
 // One Kubernetes object, from a manifest or from a server. `key` and `version` mirror the body.
 struct Object {
   ObjectKey key;
@@ -18,6 +29,7 @@ struct Object {
   Json body;
   Location where;
   std::size_t source = 0;  // Which input it came from: hooks and waves order only their own.
+  std::shared_ptr<const SourceText> written;  // Null unless the reader kept it.
 
   std::string api_version() const { return key.group.empty() ? version : key.group + "/" + version; }
 

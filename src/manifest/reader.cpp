@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,11 +38,17 @@ class DocumentContents {
  public:
   DocumentContents(Json root, std::string_view file) : file_(file) { collect(std::move(root), ""); }
 
-  void move_into(Manifests& manifests, const Document& document, int first_line) {
+  void move_into(Manifests& manifests, const Document& document, int first_line,
+                 const std::shared_ptr<SourceText>& written) {
     const bool only_root = std::ranges::all_of(paths_, &std::string::empty);
+    if (written) {
+      written->objects = bodies_.size();
+      written->is_list = !only_root;
+    }
     const auto lines = only_root ? std::vector<int>(paths_.size(), first_line) : lines_of(document, paths_);
     for (auto& [path, body] : bodies_) {
       manifests.objects.push_back(make_object(std::move(body), {file_, lines[path]}));
+      manifests.objects.back().written = written;
     }
     for (auto& [path, problem] : problems_) {
       problem.where = {file_, lines[path]};
@@ -91,21 +98,49 @@ class DocumentContents {
   std::vector<std::pair<std::size_t, Diagnostic>> problems_;
 };
 
+// Keeps each document's text, and gives it the comments that stand between it and the one before.
+class TextKeeper {
+ public:
+  std::shared_ptr<SourceText> keep(const Document& document, bool is_only_comments) {
+    if (!document.heading.empty()) comments_ += format("{}\n", document.heading);
+    if (is_only_comments) {
+      for (const std::string_view line : split(document.text, '\n')) {
+        if (trim(line).starts_with('#')) comments_ += format("{}\n", line);
+      }
+      return nullptr;
+    }
+    return last_ = std::make_shared<SourceText>(SourceText{.text = std::string{document.text},
+                                                           .line = document.line,
+                                                           .comments_before = std::exchange(comments_, {})});
+  }
+
+  void finish() {
+    if (last_) last_->comments_after = std::move(comments_);
+  }
+
+ private:
+  std::string comments_;
+  std::shared_ptr<SourceText> last_;
+};
+
 }  // namespace
 
-Manifests read_manifests(std::string_view bytes, std::string_view file) {
+Manifests read_manifests(std::string_view bytes, std::string_view file, Keep keep) {
   const Documents documents{bytes, file};
   DocumentParser parser{file, bytes.size()};
   Manifests manifests{.diagnostics = documents.diagnostics()};
   Diagnostics& diagnostics = manifests.diagnostics;
+  TextKeeper keeper;
   for (const Document& document : documents.all()) {
     if (auto parsed = parser.parse(document)) {
       diagnostics.insert(diagnostics.end(), parsed->warnings.begin(), parsed->warnings.end());
-      DocumentContents{std::move(parsed->value), file}.move_into(manifests, document, parsed->line);
+      const auto written = keep == Keep::Text ? keeper.keep(document, parsed->value.is_null()) : nullptr;
+      DocumentContents{std::move(parsed->value), file}.move_into(manifests, document, parsed->line, written);
     } else {
       diagnostics.push_back(std::move(parsed.error()));
     }
   }
+  keeper.finish();
   std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& problem) { return problem.where.line; });
   return manifests;
 }

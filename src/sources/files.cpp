@@ -14,10 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Manifests read_manifest_file(os::Runtime& runtime, const os::Path& path) {
+Manifests read_manifest_file(os::Runtime& runtime, const os::Path& path, Keep keep) {
   const auto bytes = os::read_file(runtime, path, kLargestInput);
   if (!bytes) return {.diagnostics = {bytes.error()}};
-  return read_manifests(*bytes, path.string());
+  return read_manifests(*bytes, path.string(), keep);
 }
 
 Result<std::vector<fs::directory_entry>> list_folder(const os::Path& folder) {
@@ -35,7 +35,7 @@ Result<std::vector<fs::directory_entry>> list_folder(const os::Path& folder) {
   return entries;
 }
 
-Manifests read_folder(os::Runtime& runtime, const os::Path& folder, bool recursive) {
+Manifests read_folder(os::Runtime& runtime, const os::Path& folder, bool recursive, Keep keep) {
   const auto entries = list_folder(folder);
   if (!entries) return {.diagnostics = {entries.error()}};
   Manifests all;
@@ -43,9 +43,10 @@ Manifests read_folder(os::Runtime& runtime, const os::Path& folder, bool recursi
     std::error_code ignored;
     if (entry.is_directory(ignored)) {
       // Like kubectl, it does not follow links to folders, which could lead in a circle.
-      if (recursive && !entry.is_symlink(ignored)) append(all, read_folder(runtime, entry.path(), recursive));
+      if (recursive && !entry.is_symlink(ignored))
+        append(all, read_folder(runtime, entry.path(), recursive, keep));
     } else if (includes(std::array{".yaml", ".yml", ".json"}, entry.path().extension().string())) {
-      append(all, read_manifest_file(runtime, entry.path()));
+      append(all, read_manifest_file(runtime, entry.path(), keep));
     }
   }
   return all;
@@ -62,10 +63,10 @@ void append(Manifests& all, Manifests more) {
   std::ranges::move(more.diagnostics, std::back_inserter(all.diagnostics));
 }
 
-Manifests read_path(os::Runtime& runtime, const os::Path& path, bool recursive) {
+Manifests read_path(os::Runtime& runtime, const os::Path& path, bool recursive, Keep keep) {
   std::error_code ignored;
-  return fs::is_directory(path, ignored) ? read_folder(runtime, path, recursive)
-                                         : read_manifest_file(runtime, path);
+  return fs::is_directory(path, ignored) ? read_folder(runtime, path, recursive, keep)
+                                         : read_manifest_file(runtime, path, keep);
 }
 
 }  // namespace keelson::sources

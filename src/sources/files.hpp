@@ -14,6 +14,6 @@ inline constexpr std::size_t kLargestInput = 256 * os::kMebibyte;
 void append(Manifests& all, Manifests more);
 
 // A file of any name, or a folder's .yaml, .yml and .json files in the order of their names.
-Manifests read_path(os::Runtime& runtime, const os::Path& path, bool recursive);
+Manifests read_path(os::Runtime& runtime, const os::Path& path, bool recursive, Keep keep = Keep::Text);
 
 }  // namespace keelson::sources

@@ -23,23 +23,25 @@ struct Source {
   std::function<Manifests()> read;
 };
 
-Manifests read_bytes(const Result<std::string>& bytes, std::string_view name) {
+Manifests read_bytes(const Result<std::string>& bytes, std::string_view name, Keep keep) {
   if (!bytes) return {.diagnostics = {bytes.error()}};
-  return read_manifests(*bytes, name);
+  return read_manifests(*bytes, name, keep);
 }
 
-Source source_at(os::Runtime& runtime, const std::string& path, bool recursive) {
+Source source_at(os::Runtime& runtime, const std::string& path, bool recursive, Keep keep) {
   if (path == "-") {
-    return {"<stdin>",
-            [&runtime] { return read_bytes(os::read_standard_input(runtime, kLargestInput), "<stdin>"); }};
+    return {"<stdin>", [&runtime, keep] {
+              return read_bytes(os::read_standard_input(runtime, kLargestInput), "<stdin>", keep);
+            }};
   }
   if (const std::string start = lowercase(path.substr(0, 8));
       start.starts_with("http://") || start == "https://") {
     const std::string name = os::redact_url(path);
-    return {name,
-            [&runtime, path, name] { return read_bytes(os::download(runtime, path, kLargestInput), name); }};
+    return {name, [&runtime, path, name, keep] {
+              return read_bytes(os::download(runtime, path, kLargestInput), name, keep);
+            }};
   }
-  return {path, [&runtime, path, recursive] { return read_path(runtime, path, recursive); }};
+  return {path, [&runtime, path, recursive, keep] { return read_path(runtime, path, recursive, keep); }};
 }
 
 std::vector<Source> sources_of(os::Runtime& runtime, const Inputs& inputs) {
@@ -49,7 +51,8 @@ std::vector<Source> sources_of(os::Runtime& runtime, const Inputs& inputs) {
     // Two readers of one stream would each get a part of it.
     if (includes(seen, path)) continue;
     seen.emplace_back(path);
-    sources.push_back(source_at(runtime, path, inputs.recursive));
+    sources.push_back(
+        source_at(runtime, path, inputs.recursive, inputs.keep_text ? Keep::Text : Keep::Values));
   }
   return sources;
 }
