@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "graph/providers.hpp"
+#include "manifest/kind_advice.hpp"
 
 namespace keelson::graph {
 namespace {
@@ -179,6 +180,32 @@ Diagnostic unserved_version(const Bundle& bundle, const ObjectIds& instances, co
                       : "set `served: true` on a version of the CRD"};
 }
 
+// Any one setting brings the CRD; but every instance must go, so those settings are needed together.
+void add_chart_advice(Diagnostic& error, const Bundle& bundle, const ObjectIds& instances) {
+  KindAdvice advice;
+  bool can_drop_all = true;
+  for (const ObjectId id : instances) {
+    const auto& own = bundle[id].kind_advice;
+    if (own) advice.add(*own);
+    can_drop_all = can_drop_all && own && !own->ways_to_drop.empty();
+  }
+  error.notes.insert(error.notes.end(), advice.notes.begin(), advice.notes.end());
+  std::vector<std::string> cures;
+  for (const std::string& settings : advice.ways_to_define) {
+    cures.push_back(format("have the chart install the CRD (--set {})", settings));
+  }
+  if (can_drop_all) {
+    cures.push_back(format("switch these objects off (--set {})", join(advice.ways_to_drop, ",")));
+  }
+  if (cures.empty()) return;
+  const std::string& group = bundle[instances.front()].key.group;
+  if (!is_built_in_group(group)) {
+    cures.push_back(format("add the CRD of {} as another source (-f PATH or URL)",
+                           project_providing(group).value_or("the project that defines it")));
+  }
+  error.help = join(cures, ", or ");
+}
+
 Diagnostic missing_kind(const Bundle& bundle, const ObjectIds& instances, const Catalog& catalog) {
   const Object& first = bundle[instances.front()];
   const GroupKind kind = first.key.group_kind();
@@ -188,6 +215,7 @@ Diagnostic missing_kind(const Bundle& bundle, const ObjectIds& instances, const 
                    .where = first.where,
                    .notes = {instances_note(bundle, instances)},
                    .help = cures_for(kind)};
+  add_chart_advice(error, bundle, instances);
   if (const auto meant = near_miss(kind, catalog.preferred())) {
     error.help = format("if {} ({}) is meant, write that; otherwise {}", meant->kind, meant->api_version(),
                         error.help);

@@ -12,6 +12,8 @@
 
 namespace keelson {
 
+struct KindAdvice;
+
 // A document as its author wrote it.
 struct SourceText {
   std::string text;
@@ -29,7 +31,8 @@ struct Object {
   Json body;
   Location where;
   std::size_t source = 0;  // Which input it came from: hooks and waves order only their own.
-  std::shared_ptr<const SourceText> written;  // Null unless the reader kept it.
+  std::shared_ptr<const SourceText> written;      // Null unless the reader kept it.
+  std::shared_ptr<const KindAdvice> kind_advice;  // Null unless a chart made it, and has some.
 
   std::string api_version() const { return key.group.empty() ? version : key.group + "/" + version; }
 
