@@ -84,7 +84,8 @@ Exchange Api::attempt(const Request& request) {
 Duration Api::patience_for(const Error& error) const {
   switch (error.fault) {
     case Fault::Unreachable: return has_answered_ ? 2min : 0min;
-    case Fault::Throttled: return 5min;
+    // A cache that stays cold cannot read its objects, and may never warm.
+    case Fault::Throttled: return is_cold_cache(error) ? 5s : 5min;
     case Fault::ServerBusy: return error.status == 500 ? 20s : 2min;
     // A server that has just restarted refuses everyone until its caches are warm.
     case Fault::Forbidden:

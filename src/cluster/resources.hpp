@@ -29,4 +29,8 @@ inline const Resource kValidatingWebhooks{"admissionregistration.k8s.io", "v1",
 inline const Resource kMutatingWebhooks{"admissionregistration.k8s.io", "v1", "MutatingWebhookConfiguration",
                                         "mutatingwebhookconfigurations", false};
 
+inline const Resource& of_webhook_configuration(const ObjectKey& key) {
+  return key.kind == kMutatingWebhooks.kind ? kMutatingWebhooks : kValidatingWebhooks;
+}
+
 }  // namespace keelson::cluster::resources

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "keelson/bundle.hpp"
+#include "keelson/connection.hpp"
+#include "keelson/options.hpp"
+
+namespace keelson {
+
+// A connection to one cluster. Operations block, and one runs at a time; for more, use a client per thread.
+class Client {
+ public:
+  // Reads the configuration. Nothing is sent until the first operation.
+  static Result<Client> connect(const Connection& connection = {});
+
+  Client(Client&& other) noexcept;
+  Client& operator=(Client&& other) noexcept;
+  ~Client();
+
+  const std::string& default_namespace() const;
+
+  // As Bundle::load, but it can be stopped, and what is rendered for a cluster sees this one.
+  Result<Bundle, Diagnostics> load(const Inputs& inputs, const Control& control = {});
+
+  // Installs or upgrades, and returns when everything is ready. Move a large bundle in.
+  Outcome apply(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
+
+  // Applies an earlier revision of a named app: by default, the last that was deployed before the latest.
+  Outcome rollback(std::optional<int> revision, const ApplyOptions& options, const Control& control = {});
+
+  // Uninstalls a named app, and returns when it is gone.
+  Outcome remove(const DeleteOptions& options, const Control& control = {});
+
+  // Without a record, the bundle says what is the app's.
+  Outcome remove(Bundle bundle, const DeleteOptions& options = {}, const Control& control = {});
+
+ private:
+  struct State;
+  explicit Client(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace keelson

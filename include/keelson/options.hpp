@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "keelson/events.hpp"
+
+// Set these by name: later releases add fields.
+namespace keelson {
+
+// How the caller follows an operation, and stops it.
+struct Control {
+  Observer observer;
+  std::stop_token stop;  // May be triggered from any thread.
+};
+
+// An app, or just a default namespace if it has no name.
+struct AppName {
+  std::string ns;  // Empty for the context's.
+  std::string name;
+};
+
+// What may be removed although it could hold data.
+struct Overrides {
+  bool delete_crds = false;        // With every instance, whoever made it.
+  bool delete_namespaces = false;  // With all that they hold.
+  bool delete_claims = false;      // Those that have left the bundle.
+};
+
+struct ApplyOptions {
+  AppName app;  // Without a name, no record is kept and nothing is pruned.
+  std::chrono::milliseconds timeout = std::chrono::minutes{10};  // Zero for none.
+  bool wait = true;                                              // Otherwise only for what others need.
+  bool fail_fast = true;                                         // End early on a lasting crash loop.
+  bool force_conflicts = true;
+  bool prune = true;
+  bool rollback_on_failure = false;
+  bool rebuild_record = false;  // Find the app's objects by their label, rather than trust its record.
+  bool never_downgrade_crds = false;
+  Overrides overrides;
+  std::vector<std::string> wait_for;          // "KIND[/NAME]:condition=Ready"
+  std::vector<std::string> ignore_fields;     // "KIND[/NAME]:spec.replicas"
+  std::vector<std::string> replace;           // "KIND[/NAME]": may be recreated for an immutable change.
+  std::vector<std::string> expect_crds;       // Groups that something will define during the run.
+  std::vector<std::string> accept_data_loss;  // Names of CRDs.
+  std::vector<std::string> suspend_webhooks;  // Names of webhook configurations.
+};
+
+struct DeleteOptions {
+  AppName app;
+  std::chrono::milliseconds timeout = std::chrono::minutes{10};
+  bool dry_run = false;
+  bool rebuild_record = false;
+  Overrides overrides;
+  std::vector<std::string> remove_finalizers;
+};
+
+}  // namespace keelson

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "manifest/object.hpp"
+
+namespace keelson::engine {
+
+// Which steps of a graph may start, as others finish or fail. It knows nothing of time or tasks.
+class Agenda {
+ public:
+  enum class State { Unwanted, Pending, Started, Done, Failed };
+
+  Agenda(const graph::Graph& graph, const Objects& objects, const std::vector<graph::StepId>& goals);
+
+  State state(graph::StepId step) const { return states_[step]; }
+
+  // Starts a step whose edges are all met: of writes, the one that heads the longest chain.
+  std::optional<graph::StepId> start_next(bool may_write);
+  std::vector<graph::StepId> startable() const;
+
+  void finish(graph::StepId step);
+
+  // Fails the step and all that waits for it, and returns those.
+  std::vector<graph::StepId> fail(graph::StepId step);
+
+  bool is_settled(graph::ObjectId object) const { return steps_left_[object] == 0; }
+
+ private:
+  void want(const std::vector<graph::StepId>& goals);
+  void measure_chains(const Objects& objects);
+  void allow(graph::StepId step);
+
+  const graph::Graph& graph_;
+  std::vector<State> states_;
+  std::vector<std::vector<graph::StepId>> waiters_;
+  std::vector<std::size_t> unmet_, steps_left_;
+  std::vector<long> chain_;
+  std::set<std::pair<long, graph::StepId>> writes_, others_;
+};
+
+bool is_write(const graph::Step& step);
+
+}  // namespace keelson::engine

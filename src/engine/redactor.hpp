@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+
+namespace keelson::engine {
+
+// Masks the values of known Secrets in words that come from outside: a server's, a webhook's, a log's.
+class Redactor {
+ public:
+  void learn(const Json& secret);
+  std::string operator()(std::string text) const;
+
+ private:
+  std::vector<std::string> values_;
+};
+
+}  // namespace keelson::engine

@@ -1,0 +1,159 @@
+#include "engine/refusal.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+#include "engine/ownership.hpp"
+#include "manifest/kinds.hpp"
+
+namespace keelson::engine {
+namespace {
+
+using cluster::Fault;
+
+std::vector<std::string> blamed_fields(const cluster::Error& error) {
+  std::vector<std::string> fields;
+  for (const Json& cause : items_at(error.causes)) {
+    const std::string field = string_at(cause, "field");
+    if (!field.empty() && !includes(fields, field)) fields.push_back(field);
+  }
+  return fields;
+}
+
+// A server quotes a whole immutable value, which for a Pod template runs to pages.
+std::string abridged(const cluster::Error& error) {
+  const auto value = error.message.find(": Invalid value: ");
+  const auto verdict = error.message.rfind(": field is immutable");
+  if (error.message.size() < 300 || value == std::string::npos || verdict == std::string::npos)
+    return error.message;
+  return error.message.substr(0, value) + error.message.substr(verdict);
+}
+
+Diagnostic explain_immutable(const ObjectKey& key, const cluster::Error& error) {
+  const auto fields = blamed_fields(error);
+  Diagnostic refusal{.code = "immutable-field",
+                     .message = format("{} of {} cannot be changed in place",
+                                       fields.empty() ? "a field" : join(fields, ", "), to_string(key)),
+                     .notes = {abridged(error)},
+                     .help = format("put the old value back, or pass --replace {} to delete and recreate it",
+                                    kubectl_name(key))};
+  if (key == kinds::kJob) refusal.help = "let the running Job finish; or " + refusal.help;
+  if (key == kinds::kCrd || key == kinds::kNamespace) refusal.help = "put the old value back";
+  return refusal;
+}
+
+Diagnostic headline_for(const ObjectKey& key, const cluster::Error& error, std::string_view verb) {
+  const std::string name = to_string(key);
+  switch (error.fault) {
+    case Fault::Denied:
+      return {.code = "denied",
+              .message = format("admission control refuses to {} {}", verb, name),
+              .help = "satisfy the policy that it quotes, or ask whoever owns that policy"};
+    case Fault::Forbidden:
+      return {.code = "forbidden",
+              .message = format("it is forbidden to {} {}", verb, name),
+              .help = "get the right or quota that the server names, or use another --context"};
+    case Fault::FieldConflict:
+      return {.code = "field-conflict",
+              .message = format("another manager owns fields of {}", name),
+              .help = "drop them from the manifest, or leave out --force-conflicts=false to take them"};
+    case Fault::TooLarge:
+      return {.code = "too-large", .message = name + " is too large for the server", .help = "split it up"};
+    case Fault::SchemaMismatch:
+    case Fault::Invalid:
+      return {.code = "invalid-object",
+              .message = name + " is invalid",
+              .help = contains(error.message, "typed live object")
+                          ? "the stored object no longer fits its schema: mend it with `kubectl edit`"
+                          : "correct the field that the server names"};
+    default: return {.code = "request-failed", .message = format("cannot {} {}", verb, name)};
+  }
+}
+
+}  // namespace
+
+std::optional<Duration> grace_for(const cluster::Error& error, const Novelties& novelties) {
+  switch (error.fault) {
+    case Fault::ApiDown:
+    case Fault::WebhookDown:
+    case Fault::NamespaceMissing:
+    case Fault::Terminating: return std::nullopt;
+    // Another server of the same cluster may lag, or another writer have got in between.
+    case Fault::NotFound:
+    case Fault::AlreadyExists:
+    case Fault::Stale: return 10s;
+    case Fault::SchemaMismatch:
+    case Fault::Invalid: return novelties.schema ? 5s : 0s;
+    case Fault::Forbidden: return novelties.rights ? 3s : 0s;
+    default: return 0s;
+  }
+}
+
+bool dooms_the_run(const cluster::Error& error) {
+  return error.fault == Fault::Unreachable || error.fault == Fault::Unauthorized ||
+         error.fault == Fault::Unusable;
+}
+
+StepFailure explain_refusal(const ObjectKey& key, const cluster::Error& error, std::string_view verb) {
+  if (error.fault == Fault::Immutable) return {explain_immutable(key, error)};
+  Diagnostic refusal = headline_for(key, error, verb);
+  refusal.notes = {error.message};
+  // What follows the object's name is the same for every object that lacks the same right.
+  const auto reason = error.message.find(" is forbidden: ");
+  const bool is_shared =
+      error.fault == Fault::Forbidden || error.fault == Fault::Denied || error.status >= 500;
+  if (!is_shared || error.fault == Fault::SchemaMismatch) return {std::move(refusal)};
+  return {std::move(refusal), error.message.substr(reason == std::string::npos ? 0 : reason)};
+}
+
+std::vector<std::string> overridden_fields(const cluster::Error& conflict) {
+  std::vector<std::string> fields;
+  for (const Json& cause : items_at(conflict.causes)) {
+    const std::string_view manager =
+        between(text_at(cause, "message"), "\"", "\"").value_or("another manager");
+    std::string_view field = text_at(cause, "field");
+    if (field.starts_with('.')) field.remove_prefix(1);
+    if (!is_installer(manager)) fields.push_back(format("{} (from {})", field, manager));
+  }
+  return fields;
+}
+
+Json patch_for_blocking_defaults(const Json& manifest, const Json& live, const cluster::Error& error) {
+  Json patch;
+  if (!is_built_in_group(key_of(manifest).group)) return patch;
+  for (const Json& cause : items_at(error.causes)) {
+    const std::string_view field = text_at(cause, "field"), words = text_at(cause, "message");
+    const std::string_view parent = field.substr(0, field.rfind('.'));
+    const bool is_excluded = contains(words, "may not be specified") || contains(words, "only allowed for") ||
+                             contains(words, "may only be used");
+    if (!is_excluded || !at(manifest, field).is_null() || at(live, field).is_null()) continue;
+    // Along with the choice that excludes it, or the server would default it again.
+    for (const auto& sibling : members_at(manifest, parent)) {
+      if (sibling.value().is_primitive())
+        make_at(patch, format("{}.{}", parent, std::string_view{sibling.key()})) = sibling.value();
+    }
+    make_at(patch, field) = nullptr;
+  }
+  return patch;
+}
+
+bool is_safe_to_replace(const Json& live) {
+  const ObjectKey key = key_of(live);
+  if (key == kinds::kJob) {
+    return text_at(condition(live, "Complete"), "status") == "True" ||
+           text_at(condition(live, "Failed"), "status") == "True";
+  }
+  if (key == kinds::kPod) {
+    return text_at(live, "status.phase") == "Succeeded" || text_at(live, "status.phase") == "Failed";
+  }
+  // These are read when something else is created or authorised, and hold nothing themselves.
+  const std::array stateless{kinds::kRoleBinding,
+                             kinds::kClusterRoleBinding,
+                             kinds::kStorageClass,
+                             KnownKind{"scheduling.k8s.io", "PriorityClass"},
+                             KnownKind{"node.k8s.io", "RuntimeClass"},
+                             KnownKind{"networking.k8s.io", "IngressClass"}};
+  return includes(stateless, key);
+}
+
+}  // namespace keelson::engine

@@ -1,0 +1,101 @@
+#include "engine/run.hpp"
+
+#include "base/text.hpp"
+
+namespace keelson::engine {
+namespace {
+
+constexpr Duration kNoTimeLimit = 24h * 365;
+constexpr Duration kWindUp = 6s;
+constexpr Duration kWindUpWhenHalted = 1s;
+
+}  // namespace
+
+Run::Run(Loop& loop, cluster::Cluster& cluster, Observer observer, Duration timeout)
+    : api_(loop, cluster),
+      observer_(std::move(observer)),
+      timeout_(timeout > 0s ? timeout : kNoTimeLimit),
+      started_(loop.now()),
+      deadline_(started_ + timeout_),
+      halt_(loop) {}
+
+void Run::emit(const Event& event) const {
+  if (observer_) observer_(event);
+}
+
+void Run::act(const ObjectKey& object, Action action, std::string detail) {
+  ++outcome_.actions[action];
+  emit(event::Acted{object, action, std::move(detail)});
+}
+
+void Run::waiting(const ObjectKey& object, std::string reason, bool troubled) const {
+  emit(event::Waiting{object, redactor_(std::move(reason)), troubled});
+}
+
+Diagnostic Run::redacted(Diagnostic diagnostic) const {
+  for (std::string& text : diagnostic.notes) text = redactor_(std::move(text));
+  return diagnostic;
+}
+
+void Run::note(Diagnostic diagnostic) const { emit(event::Noted{redacted(std::move(diagnostic))}); }
+
+void Run::fail(Failure failure) {
+  failure.diagnostic = redacted(std::move(failure.diagnostic));
+  outcome_.failures.push_back(std::move(failure));
+}
+
+bool Run::report(const Diagnostics& diagnostics) {
+  const std::size_t before = outcome_.failures.size();
+  for (const Diagnostic& diagnostic : diagnostics) {
+    if (diagnostic.severity == Severity::Error) {
+      fail(diagnostic);
+    } else {
+      note(diagnostic);
+    }
+  }
+  return outcome_.failures.size() == before;
+}
+
+void Run::interrupt() {
+  outcome_.interrupted = true;
+  halt_.set();
+}
+
+void Run::abort(Diagnostic why) {
+  if (!halted()) fail(std::move(why));
+  halt_.set();
+}
+
+Run::End Run::bounded(const Work& work) {
+  if (halted()) return End::Halted;
+  if (first_of(loop(), {work, [this] { halt_.wait(deadline_); }}) == 0) return End::Finished;
+  return halted() ? End::Halted : End::TimedOut;
+}
+
+bool Run::attempt(std::string_view doing, const std::function<Result<>()>& work) {
+  Result<> result;
+  const End end = bounded([&] { result = work(); });
+  if (end == End::TimedOut) {
+    Diagnostic late{.code = "timeout",
+                    .message = format("timed out after {} while {}", format_duration(timeout_), doing)};
+    if (api_.outage()) late.notes.push_back(api_.outage()->message);
+    fail(std::move(late));
+  }
+  if (!result) fail(result.error());
+  return end == End::Finished && result.has_value();
+}
+
+bool Run::wind_up(const Work& work) {
+  const Instant limit = std::max(deadline_, loop().now() + kWindUp);
+  const Work time_is_up = [&] {
+    if (halt_.wait(limit)) loop().sleep(kWindUpWhenHalted);
+  };
+  return first_of(loop(), {work, time_is_up}) == 0;
+}
+
+Outcome Run::finish() {
+  outcome_.elapsed = std::chrono::duration_cast<std::chrono::milliseconds>(loop().now() - started_);
+  return std::move(outcome_);
+}
+
+}  // namespace keelson::engine

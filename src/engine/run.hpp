@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/tasks.hpp"
+#include "cluster/api.hpp"
+#include "engine/redactor.hpp"
+#include "keelson/events.hpp"
+
+namespace keelson::engine {
+
+// One operation on a cluster: its time limit, its audience, and how it is turning out.
+//
+// Words from outside go into a diagnostic's notes, or into the reason for a wait. Those are redacted here.
+class Run {
+ public:
+  // A timeout of zero means none.
+  Run(Loop& loop, cluster::Cluster& cluster, Observer observer, Duration timeout);
+
+  cluster::Api& api() { return api_; }
+  Loop& loop() { return api_.loop(); }
+  Redactor& redactor() { return redactor_; }
+  Outcome& outcome() { return outcome_; }
+  Duration timeout() const { return timeout_; }
+  void restart_clock() { deadline_ = loop().now() + timeout_; }
+
+  void emit(const Event& event) const;
+  void act(const ObjectKey& object, Action action, std::string detail = {});
+  void waiting(const ObjectKey& object, std::string reason, bool troubled = false) const;
+  void note(Diagnostic diagnostic) const;
+  void fail(Failure failure);
+  void fail(Diagnostic diagnostic) { fail(Failure{std::move(diagnostic)}); }
+
+  // Errors become failures, and the rest notes. True if there was no error.
+  bool report(const Diagnostics& diagnostics);
+
+  // Both end whatever bounded work is going on.
+  void interrupt();
+  void abort(Diagnostic why);
+  bool halted() const { return halt_.is_set(); }
+
+  enum class End { Finished, TimedOut, Halted };
+  End bounded(const Work& work);
+
+  // As bounded(), reporting a timeout as one while `doing`. True if the work finished and succeeded.
+  bool attempt(std::string_view doing, const std::function<Result<>()>& work);
+
+  // For putting things in order: runs even after a timeout or a halt, but then only briefly.
+  bool wind_up(const Work& work);
+
+  Outcome finish();
+
+ private:
+  Diagnostic redacted(Diagnostic diagnostic) const;
+
+  cluster::Api api_;
+  Observer observer_;
+  Duration timeout_;
+  Instant started_, deadline_;
+  Latch halt_;
+  Redactor redactor_;
+  Outcome outcome_;
+};
+
+}  // namespace keelson::engine

@@ -1,0 +1,263 @@
+#include "engine/writer.hpp"
+
+#include "base/text.hpp"
+#include "cluster/resources.hpp"
+#include "engine/disappearance.hpp"
+#include "engine/refusal.hpp"
+#include "engine/replacement.hpp"
+#include "manifest/kinds.hpp"
+
+namespace keelson::engine {
+namespace {
+
+// How long an operator gets to make a namespace, once nothing else is under way.
+constexpr Duration kNamespaceMayAppear = 30s;
+
+// A refusal that lasts this long is worth showing, though it may still pass.
+constexpr Duration kWorrying = 10s;
+
+// A controller may write an object's status between our look and our apply.
+bool differs(const Json& before, const Json& after, std::string_view manager) {
+  const auto changed = [&](std::string_view path) { return at(before, path) != at(after, path); };
+  if (!changed("metadata.resourceVersion")) return false;
+  return at(after, "metadata.generation").is_null() || changed("metadata.generation") ||
+         changed("metadata.labels") || changed("metadata.annotations") ||
+         applied_entry(before, manager) != applied_entry(after, manager);
+}
+
+bool bears_on_rights(const ObjectKey& key) {
+  return key.group == kinds::kRole.group || key == kinds::kServiceAccount || key.kind.ends_with("Class");
+}
+
+}  // namespace
+
+Json body_to_send(Json manifest, const Intent& intent, const InstallPolicy& policy) {
+  if (!policy.label.empty()) {
+    Json& labels = make_at(manifest, "metadata.labels");
+    (labels.is_object() ? labels.get_object() : labels.emplace_object())[policy.label] = "";
+  }
+  cede(manifest, intent.ceded, intent.live.object, policy.manager);
+  return manifest;
+}
+
+// The tries at one object.
+class Writer::Attempts {
+ public:
+  Attempts(Writer& writer, ObjectId id, const Json& manifest, Progress& progress)
+      : writer_(writer),
+        run_(writer.run_),
+        policy_(writer.plan_.policy),
+        id_(id),
+        object_(writer.plan_.objects[id]),
+        intent_(writer.plan_.intents[id]),
+        live_(intent_.live.object),
+        manifest_(manifest),
+        target_(cluster::target_of(*writer.plan_.catalog.find(object_), object_.key)),
+        progress_(progress),
+        action_(intent_.action.value_or(Action::Unchanged)) {}
+
+  Result<Action, StepFailure> run() {
+    for (Backoff backoff{run_.loop(), 50ms, 1s};;) {
+      const auto applied = try_once();
+      if (applied && *applied) return action_;
+      if (applied || remedy(applied.error())) continue;
+      if (auto waited = wait_out(applied.error()); !waited) return waited.error();
+      backoff.pause();
+    }
+  }
+
+ private:
+  void refresh() { intent_.live = look_at(run_.api(), target_, cluster::Detail::Whole); }
+
+  // False if the reply shows that it must be applied once more.
+  cluster::Reply<bool> try_once() {
+    if (is_terminating(live_)) {
+      const auto say = [this](std::string reason) {
+        progress_.waiting("an old one must go first: " + reason);
+      };
+      if (auto gone = until_gone(writer_.tracker_, target_, live_, say); !gone) return gone.error();
+      intent_.live = {};
+    }
+    if (!intent_.ceded.empty() && !intent_.live.is_absent() && intent_.live.detail != cluster::Detail::Whole)
+      refresh();
+    // Before the apply if we may, so that leftovers cannot clash with it and a workload rolls out only once.
+    if (policy_.force_conflicts || has_applied_) {
+      if (auto inherited = inherit(); !inherited) return inherited.error();
+    }
+    const cluster::WriteOptions options{
+        .manager = policy_.manager, .force = force_, .detail = detail_needed()};
+    auto written =
+        run_.api().patch(target_, cluster::Patch::Apply, body_to_send(manifest_, intent_, policy_), options);
+    if (!written) return written.error();
+    record(std::move(*written), options.detail);
+    return !is_terminating(live_) && (has_inherited_ || !inherit_fields(live_, policy_.manager));
+  }
+
+  cluster::Detail detail_needed() const {
+    // A new CRD is large, and has no status yet.
+    if (object_.key == kinds::kCrd && intent_.live.is_absent()) return cluster::Detail::Metadata;
+    const bool whole = !intent_.ceded.empty() || health::depends_on_status(object_, policy_.wait_for);
+    return whole ? cluster::Detail::Whole : cluster::Detail::Metadata;
+  }
+
+  cluster::Reply<> inherit() {
+    auto entries = inherit_fields(live_, policy_.manager);
+    if (!entries || has_inherited_) return {};
+    Json change;
+    make_at(change, "metadata.managedFields") = std::move(*entries);
+    make_at(change, "metadata.resourceVersion") = at(live_, "metadata.resourceVersion");
+    auto written = run_.api().patch(target_, cluster::Patch::Merge, change, {.manager = policy_.manager});
+    if (!written) {
+      refresh();
+      return written.error();
+    }
+    has_inherited_ = true;
+    record(std::move(*written), cluster::Detail::Whole);
+    return {};
+  }
+
+  void record(cluster::Written written, cluster::Detail detail) {
+    const bool changed = written.created || differs(live_, written.object, policy_.manager);
+    if (written.created && action_ != Action::Replaced) action_ = Action::Created;
+    if (changed && action_ == Action::Unchanged) action_ = Action::Configured;
+    if (changed) {
+      intent_.changed_at = run_.loop().now();
+      progress_.changed_something();
+      if (object_.key == kinds::kCrd && !written.created) {
+        writer_.changed_schemas_.insert(kind_defined_by(object_.body));
+      }
+      writer_.changed_rights_ = writer_.changed_rights_ || bears_on_rights(object_.key);
+    }
+    has_applied_ = true;
+    intent_.live = {std::move(written.object), detail};
+    for (std::string& warning : written.warnings)
+      warn("server-warning", "the server warns about", {std::move(warning)});
+  }
+
+  void warn(std::string code, std::string_view headline, std::vector<std::string> notes,
+            std::string help = {}) {
+    run_.note({Severity::Warning, std::move(code), format("{} {}", headline, to_string(object_.key)),
+               object_.where, std::move(notes), std::move(help)});
+  }
+
+  // True if something was done about the error, so that it is worth trying again at once. Each is done once.
+  bool remedy(const cluster::Error& error) {
+    switch (error.fault) {
+      case cluster::Fault::FieldConflict: return resolve_conflict(error);
+      case cluster::Fault::Invalid: return clear_defaults(error);
+      case cluster::Fault::Immutable: return replace();
+      default: return false;
+    }
+  }
+
+  bool resolve_conflict(const cluster::Error& conflict) {
+    // The other manager may just have taken a field that we cede.
+    if (!intent_.ceded.empty() && !std::exchange(has_looked_again_, true)) {
+      refresh();
+      return true;
+    }
+    if (!policy_.force_conflicts || std::exchange(force_, true)) return false;
+    if (const auto fields = overridden_fields(conflict); !fields.empty()) {
+      warn("overrode-fields", "overriding what others set on", {some_of(fields, 8)},
+           "to leave a field to them, drop it from the manifest or pass --ignore-field");
+    }
+    return true;
+  }
+
+  bool clear_defaults(const cluster::Error& error) {
+    if (intent_.live.is_absent() || items_at(error.causes).empty() || std::exchange(has_cleared_, true))
+      return false;
+    refresh();
+    const Json patch = patch_for_blocking_defaults(manifest_, live_, error);
+    if (patch.is_null()) return false;
+    auto written = run_.api().patch(target_, cluster::Patch::Merge, patch, {.manager = policy_.manager});
+    if (!written) return false;
+    has_inherited_ = false;
+    record(std::move(*written), cluster::Detail::Whole);
+    return true;
+  }
+
+  bool replace() {
+    if (action_ == Action::Replaced) return false;
+    refresh();
+    if (intent_.live.is_absent()) return !std::exchange(has_looked_again_, true);
+    if (intent_.live.error || !may_replace(object_, live_, policy_)) return false;
+    auto removed = make_way(run_.api(), writer_.tracker_, target_, live_,
+                            body_to_send(manifest_, intent_, policy_), progress_);
+    if (!removed) {
+      replacement_refused_ = removed.error();
+      return false;
+    }
+    action_ = Action::Replaced;
+    intent_.live = {};
+    return true;
+  }
+
+  // Fails unless the refusal may pass.
+  StepResult wait_out(const cluster::Error& first_error) {
+    const cluster::Error error = std::exchange(replacement_refused_, std::nullopt).value_or(first_error);
+    const Instant now = run_.loop().now();
+    if (std::exchange(last_fault_, error.fault) != error.fault) refused_since_ = now;
+    const Duration refused_for = now - refused_since_;
+    if (dooms_the_run(error)) {
+      run_.abort(explain(error, "apply " + to_string(object_.key)));
+      return {};
+    }
+    if (lacks_account(error)) return until_account_exists();
+    const Novelties novelties{writer_.changed_schemas_.contains(object_.key.group_kind()),
+                              writer_.changed_rights_};
+    if (const auto grace = grace_for(error, novelties); grace && refused_for >= *grace) {
+      // A webhook may quote the old values too.
+      if (object_.key == kinds::kSecret) run_.redactor().learn(run_.api().find(target_).value_or(nullptr));
+      return explain_refusal(object_.key, error, "apply");
+    }
+    progress_.waiting(error.message, refused_for > kWorrying);
+    if (error.fault == cluster::Fault::NamespaceMissing) progress_.stuck(now - kNamespaceMayAppear);
+    if (error.fault != cluster::Fault::WebhookDown) return {};
+    progress_.rests_on(writer_.webhooks_.steps_behind(id_, error.message));
+    return writer_.webhooks_.unblock(id_, error.message, refused_for);
+  }
+
+  bool lacks_account(const cluster::Error& error) const {
+    return object_.key == kinds::kPod && error.fault == cluster::Fault::Forbidden &&
+           contains(error.message, "error looking up service account");
+  }
+
+  // A controller makes the default account a moment after its namespace.
+  StepResult until_account_exists() {
+    std::string account = string_at(manifest_, "spec.serviceAccountName");
+    if (account.empty()) account = "default";
+    const auto exists = [&](cluster::Change change, const Json&) {
+      if (change == cluster::Change::Deleted)
+        progress_.waiting(format("ServiceAccount {} does not exist", account));
+      return change == cluster::Change::Present;
+    };
+    std::ignore =
+        writer_.tracker_.until({cluster::resources::kServiceAccounts, target_.ns, account}, Json(), exists);
+    return {};
+  }
+
+  Writer& writer_;
+  Run& run_;
+  const InstallPolicy& policy_;
+  ObjectId id_;
+  const Object& object_;
+  Intent& intent_;
+  const Json& live_;
+  const Json& manifest_;
+  cluster::Target target_;
+  Progress& progress_;
+
+  Action action_;
+  bool force_ = false;
+  bool has_applied_ = false, has_inherited_ = false, has_cleared_ = false, has_looked_again_ = false;
+  std::optional<cluster::Error> replacement_refused_;
+  std::optional<cluster::Fault> last_fault_;
+  Instant refused_since_;
+};
+
+Result<Action, StepFailure> Writer::write(ObjectId id, const Json& manifest, Progress& progress) {
+  return Attempts{*this, id, manifest, progress}.run();
+}
+
+}  // namespace keelson::engine

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+
+#include "cluster/tracker.hpp"
+#include "engine/installation.hpp"
+#include "engine/scheduler.hpp"
+#include "engine/webhook_waits.hpp"
+
+namespace keelson::engine {
+
+// What is sent for an object: its manifest with the app's label, less the fields that are ceded.
+Json body_to_send(Json manifest, const Intent& intent, const InstallPolicy& policy);
+
+// Gets objects accepted by the server, seeing each through conflicts, immutable fields and passing refusals.
+class Writer {
+ public:
+  Writer(Run& run, Installation& plan, cluster::Tracker& tracker, WebhookWaits& webhooks)
+      : run_(run), plan_(plan), tracker_(tracker), webhooks_(webhooks) {}
+
+  // Applies `manifest` as the object, and updates its intent.
+  Result<Action, StepFailure> write(ObjectId id, const Json& manifest, Progress& progress);
+
+ private:
+  class Attempts;
+
+  Run& run_;
+  Installation& plan_;
+  cluster::Tracker& tracker_;
+  WebhookWaits& webhooks_;
+  std::set<GroupKind> changed_schemas_;
+  bool changed_rights_ = false;
+};
+
+}  // namespace keelson::engine
