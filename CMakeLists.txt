@@ -31,7 +31,7 @@ keelson_layer(os PUBLIC keelson_base PRIVATE CURL::libcurl Threads::Threads)
 
 keelson_layer(kube PUBLIC keelson_cluster keelson_os)
 
-keelson_layer(sources PUBLIC keelson_manifest keelson_os)
+keelson_layer(sources PUBLIC keelson_cluster keelson_os PRIVATE keelson_schema PkgConfig::archive)
 
 keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources)
 

@@ -1,8 +1,64 @@
 #include "cli/shared_flags.hpp"
 
+#include <filesystem>
+#include <system_error>
 #include <utility>
 
+#include "keelson/stack.hpp"
+
 namespace keelson::cli {
+namespace {
+
+Flags chart_flags(std::vector<std::string>& charts, ChartOptions& options) {
+  return {
+      {.name = "chart",
+       .value_name = "CHART",
+       .help = "A Helm chart: a folder, an archive, its URL, oci://REGISTRY/NAME or REPO/NAME",
+       .target = &charts},
+      {.name = "version",
+       .value_name = "VERSION",
+       .help = "The chart's version, or a range; by default the latest",
+       .target = &options.version},
+      {.name = "repo",
+       .value_name = "URL",
+       .help = "The repository that has the chart",
+       .target = &options.repo},
+      {.name = "plain-http",
+       .help = "Fetch the chart from a registry without TLS",
+       .target = &options.plain_http},
+      {.name = "release",
+       .value_name = "NAME",
+       .help = "The chart's release name; by default the app's name, or else the chart's",
+       .target = &options.release},
+      {.name = "skip-crds", .help = "Leave out the chart's crds/ folders", .target = &options.skip_crds},
+      {.name = "values",
+       .value_name = "FILE",
+       .help = "A file or URL with values for the chart; repeatable",
+       .target = &options.values_files},
+      {.name = "set",
+       .value_name = "KEY=VALUE",
+       .help = "Set a value of the chart; repeatable",
+       .target = &options.set},
+      {.name = "set-string",
+       .value_name = "KEY=TEXT",
+       .help = "As --set, but the value is always text",
+       .target = &options.set_string},
+      {.name = "set-literal",
+       .value_name = "KEY=TEXT",
+       .help = "As --set-string, but commas and backslashes mean nothing",
+       .target = &options.set_literal},
+      {.name = "set-json",
+       .value_name = "KEY=JSON",
+       .help = "As --set, but the value is JSON",
+       .target = &options.set_json},
+      {.name = "set-file",
+       .value_name = "KEY=FILE",
+       .help = "As --set, but the value is the file's text",
+       .target = &options.set_file},
+  };
+}
+
+}  // namespace
 
 Flags connection_flags(Connection& connection) {
   return {
@@ -32,7 +88,7 @@ Flag namespace_flag(std::string& ns) {
 }
 
 Flags input_flags(Inputs& inputs) {
-  return {
+  Flags flags{
       {.name = "filename",
        .letter = 'f',
        .value_name = "PATH",
@@ -47,7 +103,32 @@ Flags input_flags(Inputs& inputs) {
        .value_name = "LABELS",
        .help = "Take only objects with matching labels, as in tier=web,env!=test",
        .target = &inputs.selector},
+      {.name = "kustomize",
+       .letter = 'k',
+       .value_name = "DIR",
+       .help = "A kustomization to build; repeatable",
+       .target = &inputs.kustomizations},
+      {.name = "stack",
+       .value_name = "FILE",
+       .help = "A list of sources; with no other input, ./keelson.yaml",
+       .target = &inputs.stack},
   };
+  const Flags more = chart_flags(inputs.charts, inputs.chart_options);
+  flags.insert(flags.end(), more.begin(), more.end());
+  return flags;
+}
+
+Result<void, Diagnostics> take_stack(Inputs& inputs, std::string& app, std::string& ns) {
+  if (std::error_code ignored; inputs.empty() && std::filesystem::exists(kStackFile, ignored)) {
+    inputs.stack = kStackFile;
+  }
+  if (inputs.stack.empty()) return {};
+  auto stack = read_stack(std::exchange(inputs.stack, {}));
+  if (!stack) return stack.error();
+  inputs.sources.insert(inputs.sources.end(), stack->sources.begin(), stack->sources.end());
+  if (app.empty()) app = std::move(stack->name);
+  if (ns.empty()) ns = std::move(stack->ns);
+  return {};
 }
 
 report::Options OutputFlags::options() const {

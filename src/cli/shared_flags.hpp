@@ -16,8 +16,12 @@ Flags connection_flags(Connection& connection);
 // -n. Left empty, it means the context's namespace.
 Flag namespace_flag(std::string& ns);
 
-// -f, -R and -l.
+// -f, -R, -l, -k, --stack, and --chart with its options.
 Flags input_flags(Inputs& inputs);
+
+// With no input given, takes ./keelson.yaml if there is one. A stack's sources move into `inputs`, and it
+// supplies the app's name and namespace where those are empty.
+Result<void, Diagnostics> take_stack(Inputs& inputs, std::string& app, std::string& ns);
 
 struct OutputFlags {
   std::string format = "text";

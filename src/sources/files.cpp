@@ -7,7 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "os/download.hpp"
+#include "sources/stack.hpp"
 
 namespace keelson::sources {
 namespace {
@@ -17,7 +20,14 @@ namespace fs = std::filesystem;
 Manifests read_manifest_file(os::Runtime& runtime, const os::Path& path, Keep keep) {
   const auto bytes = os::read_file(runtime, path, kLargestInput);
   if (!bytes) return {.diagnostics = {bytes.error()}};
-  return read_manifests(*bytes, path.string(), keep);
+  Manifests manifests = read_manifests(*bytes, path.string(), keep);
+  if (has_errors(manifests) && is_stack(*bytes)) {
+    manifests.diagnostics = {{.code = "stack-as-manifest",
+                              .message = "this file is a stack, not a manifest",
+                              .where = {path.string()},
+                              .help = format("pass it as --stack {}", path.string())}};
+  }
+  return manifests;
 }
 
 Result<std::vector<fs::directory_entry>> list_folder(const os::Path& folder) {
@@ -61,6 +71,39 @@ void append(Manifests& all, Manifests more) {
     std::ranges::move(more.objects, std::back_inserter(all.objects));
   }
   std::ranges::move(more.diagnostics, std::back_inserter(all.diagnostics));
+}
+
+bool has_errors(const Manifests& manifests) {
+  return std::ranges::count(manifests.diagnostics, Severity::Error, &Diagnostic::severity) > 0;
+}
+
+bool is_url(std::string_view location) {
+  const std::string start = lowercase(location.substr(0, 8));
+  return start.starts_with("http://") || start == "https://";
+}
+
+std::string shown_name(const std::string& location) {
+  if (location == "-") return "<stdin>";
+  return contains(location, "://") ? os::redact_url(location) : location;
+}
+
+Result<std::string> fetch(os::Runtime& runtime, const std::string& location, std::string_view sha256) {
+  auto bytes = location == "-"    ? os::read_standard_input(runtime, kLargestInput)
+               : is_url(location) ? os::download(runtime, location, kLargestInput)
+                                  : os::read_file(runtime, location, kLargestInput);
+  if (!bytes) return bytes;
+  if (const auto same = verify_checksum(*bytes, sha256, shown_name(location)); !same) return same.error();
+  return bytes;
+}
+
+Result<> verify_checksum(std::string_view bytes, std::string_view sha256, std::string_view name) {
+  if (sha256.empty()) return {};
+  const std::string actual = sha256_hex(bytes);
+  if (actual == lowercase(sha256)) return {};
+  return Diagnostic{.code = "checksum-mismatch",
+                    .message = format("{} does not have the sha256 that was given for it", name),
+                    .notes = {format("expected {}", sha256), format("received {}", actual)},
+                    .help = "find out why it changed before you update the checksum"};
 }
 
 Manifests read_path(os::Runtime& runtime, const os::Path& path, bool recursive, Keep keep) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "manifest/reader.hpp"
 #include "os/files.hpp"
@@ -12,6 +13,17 @@ namespace keelson::sources {
 inline constexpr std::size_t kLargestInput = 256 * os::kMebibyte;
 
 void append(Manifests& all, Manifests more);
+bool has_errors(const Manifests& manifests);
+
+bool is_url(std::string_view location);
+
+// Safe to show: a URL loses its credentials and query.
+std::string shown_name(const std::string& location);
+
+// The bytes of a file, of a URL, or of standard input for "-". They must have the checksum, if one is given.
+Result<std::string> fetch(os::Runtime& runtime, const std::string& location, std::string_view sha256 = {});
+
+Result<> verify_checksum(std::string_view bytes, std::string_view sha256, std::string_view name);
 
 // A file of any name, or a folder's .yaml, .yml and .json files in the order of their names.
 Manifests read_path(os::Runtime& runtime, const os::Path& path, bool recursive, Keep keep = Keep::Text);

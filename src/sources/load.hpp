@@ -1,12 +1,27 @@
 #pragma once
 
+#include <string>
+
+#include "cluster/api.hpp"
 #include "keelson/inputs.hpp"
 #include "manifest/reader.hpp"
 #include "os/runtime.hpp"
 
 namespace keelson::sources {
 
+// What charts are told of the run. Other sources need none of it.
+struct Context {
+  std::string app;  // The default name of a release.
+  std::string ns = "default";
+  bool is_upgrade = false;
+  cluster::Api* api = nullptr;  // Without a cluster, `lookup` finds nothing.
+  std::string kube_version;     // Without a cluster: the release to assume. Else the newest known.
+};
+
 // Reads every input, keeping their order, and reports every problem. Finding no objects is an error too.
-Manifests load(os::Runtime& runtime, const Inputs& inputs);
+Manifests load(os::Runtime& runtime, const Inputs& inputs, const Context& context = {});
+
+// Whether loading has a use for the context.
+bool may_have_charts(const Inputs& inputs);
 
 }  // namespace keelson::sources

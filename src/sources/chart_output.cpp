@@ -1,0 +1,77 @@
+#include "sources/chart_output.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/text.hpp"
+#include "manifest/kinds.hpp"
+#include "sources/chart_cures.hpp"
+#include "sources/files.hpp"
+#include "sources/template_text.hpp"
+
+namespace keelson::sources {
+namespace {
+
+// Output has no trace of the line that made it. The `kind:` lines tell, where they match up with the objects.
+void point_at_template(Objects& objects, std::string_view text) {
+  std::map<std::string, std::vector<Object*>> by_kind;
+  for (Object& object : objects) by_kind[object.key.kind].push_back(&object);
+  for (const auto& [kind, same] : by_kind) {
+    const std::vector<int> lines = lines_setting(text, "kind", kind, Indent::None);
+    const bool match_up =
+        lines.size() == same.size() && (lines.size() == 1 || !contains(text, "helm.sh/hook"));
+    for (std::size_t i = 0; i < same.size(); ++i) {
+      same[i]->where.line = match_up ? lines[i] : lines.size() == 1 ? lines.front() : 0;
+    }
+  }
+}
+
+Manifests read_rendered(std::string_view output, const std::string& shown, std::string_view text) {
+  Manifests manifests = read_manifests(output, shown, Keep::Values);
+  point_at_template(manifests.objects, text);
+  for (Diagnostic& diagnostic : manifests.diagnostics) {
+    diagnostic.where.line = 0;
+    diagnostic.notes.emplace_back("this is in what the template renders to");
+  }
+  return manifests;
+}
+
+}  // namespace
+
+Manifests read_chart_output(const ChartContents& chart, const FileTree& rendered) {
+  ChartCures cures{chart, rendered};
+  Manifests all;
+  for (const auto& [path, output] : rendered) {
+    const ChartPart* part = chart.part_of(path);
+    const std::string name = part != nullptr ? path.substr(part->path.size() + 1) : "";
+    if (part == nullptr || !part->files.contains(name)) {
+      append(all, read_rendered(output, path, ""));
+      continue;
+    }
+    const std::string& text = part->files.at(name);
+    const std::string shown = format("{}/{}", part->shown_path, name);
+    Manifests manifests =
+        is_crd_file(name) ? read_manifests(text, shown, Keep::Values) : read_rendered(output, shown, text);
+    for (Object& object : manifests.objects) {
+      if (!is_built_in_group(object.key.group) || object.key.kind == "PodSecurityPolicy") {
+        object.kind_advice = cures.advice_for(object, *part, text);
+      }
+    }
+    append(all, std::move(manifests));
+  }
+  return all;
+}
+
+Objects shipped_crds(const ChartContents& chart) {
+  Manifests all;
+  for (const ChartPart& part : chart.parts) {
+    for (const auto& [name, text] : part.files) {
+      if (is_crd_file(name)) append(all, read_manifests(text, name, Keep::Values));
+    }
+  }
+  std::erase_if(all.objects, [](const Object& object) { return object.key != kinds::kCrd; });
+  return std::move(all.objects);
+}
+
+}  // namespace keelson::sources

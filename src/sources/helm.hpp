@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "keelson/inputs.hpp"
+#include "os/process.hpp"
+#include "sources/chart_contents.hpp"
+#include "sources/chart_values.hpp"
+#include "sources/cluster_view.hpp"
+
+namespace keelson::sources {
+
+// What one rendering is for.
+struct Release {
+  std::string name, ns;
+  bool is_upgrade = false;
+};
+
+// A chart and its values, fetched and ready to be rendered any number of times by the helm on the PATH.
+class HelmChart {
+ public:
+  static Result<HelmChart> open(os::Runtime& runtime, const Source& source);
+
+  const ChartContents& contents() const { return contents_; }
+
+  // What each template made, by helm's path for it. The view is all that helm sees of any cluster.
+  Result<FileTree> render(const Release& release, const ClusterView& view) const;
+
+ private:
+  HelmChart(os::Runtime& runtime, const Source& source, os::TemporaryFolder folder);
+
+  Result<> find_helm();
+  Result<os::Path> locate() const;
+  Result<os::Path> pull() const;
+  std::vector<std::string> template_arguments(const Release& release, const os::Path& output) const;
+  Diagnostic explain(const os::Exit& exit, const std::string& server) const;
+
+  os::Runtime* runtime_;
+  Source source_;
+  std::string shown_;
+  os::TemporaryFolder folder_;
+  bool is_helm_3_ = false;
+  os::Path path_;
+  ChartContents contents_;
+  ChartValues values_;
+};
+
+}  // namespace keelson::sources

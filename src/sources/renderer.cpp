@@ -1,0 +1,31 @@
+#include "sources/renderer.hpp"
+
+#include "base/text.hpp"
+
+namespace keelson::sources {
+
+Result<os::Exit> run_renderer(os::Runtime& runtime, os::Command command) {
+  command.die_with_parent = true;
+  return os::run(runtime, command);
+}
+
+std::vector<std::string> complaint_lines(std::string_view text) {
+  constexpr std::size_t kMostLines = 20;
+  std::vector<std::string> lines;
+  for (std::string_view line : split(text, '\n')) {
+    line = trim(line);
+    if (lowercase(line).starts_with("error: ")) line.remove_prefix(7);
+    if (!line.empty() && lines.size() < kMostLines) lines.emplace_back(line);
+  }
+  return lines;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  if (from.empty()) return text;
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+}  // namespace keelson::sources

@@ -1,0 +1,108 @@
+#include <gmock/gmock.h>
+
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "manifest/kind_advice.hpp"
+#include "sources/chart_output.hpp"
+#include "sources/load.hpp"
+#include "sources/template_text.hpp"
+
+namespace keelson::sources {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(TemplateGuards, AreTheValuesAroundALine) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"{{- if .Values.a.on }}", "a.on=yes"},
+      {"{{ if not .Values.off -}}", "off=no"},
+      {"{{ if and (.Values.a) (not $.Values.b) }}", "a=yes b=no"},
+      {"{{ if or .Values.a .Values.b }}", "a=? b=?"},
+      {"{{ if not (and .Values.a .Values.b) }}", "a=? b=?"},
+      {R"({{ if eq .Values.mode "x" }})", "mode=?"},
+      {"{{ with .Values.agent }}\n{{ if .enabled }}", "agent=? agent.enabled=yes"},
+      {"{{ $m := .Values.mon }}{{ if $m.on }}", "mon.on=yes"},
+      {"{{ range .Values.list }}{{ if .on }}", "list=?"},
+      {"{{ if .Values.a }}{{ else if .Values.b }}", "a=no b=yes"},
+      {"{{ if .Values.a }}{{ end }}{{/* {{ if .Values.b }} */}}", ""},
+      {"{{ end }}{{ else }}{{}}{{ if", ""},
+  };
+  for (const auto& [head, expected] : cases) {
+    const std::string text = head + "\nkind: X\n";
+    std::vector<std::string> found;
+    for (const Guard& guard : guards_at(text, lines_setting(text, "kind", "X", Indent::None).at(0))) {
+      const bool is_known = guard.needs != Guard::Needs::Unknown;
+      found.push_back(format("{}={}", guard.value,
+                             !is_known                           ? "?"
+                             : guard.needs == Guard::Needs::True ? "yes"
+                                                                 : "no"));
+    }
+    EXPECT_EQ(join(found, " "), expected) << head;
+  }
+}
+
+constexpr const char* kAgentCrdText = R"(kind: CustomResourceDefinition
+spec:
+  group: example.com
+  names:
+    kind: Agent
+)";
+constexpr const char* kAgentText = "apiVersion: example.com/v1\nkind: Agent\nmetadata: {name: a}\n";
+
+// The Agent of a chart that has these other files, and that rendered nothing else.
+Object agent_of(FileTree files) {
+  files.emplace("Chart.yaml", "name: top");
+  files["templates/agent.yaml"] = format("{{{{ if .Values.watch }}}}\n{}{{{{ end }}}}", kAgentText);
+  const auto chart = chart_contents(std::move(files), "here", "here").value();
+  return read_chart_output(chart, {{"top/templates/agent.yaml", kAgentText}}).objects.at(0);
+}
+
+TEST(ChartAdvice, PointsAtTheTemplateAndItsSwitch) {
+  const Object agent = agent_of({});
+  EXPECT_EQ(agent.where, (Location{"here/templates/agent.yaml", 3}));
+  ASSERT_TRUE(agent.kind_advice);
+  EXPECT_THAT(agent.kind_advice->ways_to_drop, ElementsAre("watch=false"));
+  EXPECT_THAT(agent.kind_advice->ways_to_define, ElementsAre());
+}
+
+TEST(ChartAdvice, NamesEveryValueThatKeepsTheCrdOut) {
+  const std::string guarded = format("{{{{ if .Values.crds }}}}\n{}{{{{ end }}}}", kAgentCrdText);
+  const std::vector<std::pair<FileTree, std::string>> cases{
+      {{{"templates/crd.yaml", guarded}}, "crds=true"},
+      {{{"Chart.yaml", "{name: top, dependencies: [{name: op, condition: 'a.on, b.on'}]}"},
+        {"charts/op/Chart.yaml", "name: op"},
+        {"charts/op/crds/a.yaml", kAgentCrdText}},
+       "a.on=true"},
+      {{{"requirements.yaml", "dependencies: [{name: op, alias: boss, tags: [extras]}]"},
+        {"charts/op/Chart.yaml", "name: op"},
+        {"charts/op/templates/crd.yaml", guarded}},
+       "tags.extras=true,boss.crds=true"},
+      {{{"Chart.yaml", "{name: top, dependencies: [{name: op, condition: op.enabled}]}"},
+        {"charts/op/Chart.yaml", "{name: op, dependencies: [{name: defs, condition: defs.enabled}]}"},
+        {"charts/op/charts/defs/Chart.yaml", "name: defs"},
+        {"charts/op/charts/defs/crds/a.yaml", kAgentCrdText}},
+       "op.enabled=true,op.defs.enabled=true"},
+  };
+  for (const auto& [files, settings] : cases) {
+    EXPECT_THAT(agent_of(files).kind_advice->ways_to_define, ElementsAre(settings));
+  }
+}
+
+TEST(ChartArchive, ThatIsSomethingElseIsRefused) {
+  std::size_t allowance = 1000;
+  EXPECT_FALSE(unpack_chart("<html>Not found</html>", allowance));
+  EXPECT_EQ(chart_contents({{"values.yaml", ""}}, "x").error().code, "not-a-chart");
+}
+
+TEST(ChartOptionsGiven, NeedExactlyOneChart) {
+  os::Runtime runtime;
+  for (const std::vector<std::string>& charts : {std::vector<std::string>{}, {"a", "b"}}) {
+    EXPECT_THAT(load(runtime, {.charts = charts, .chart_options = {.set = {"a=1"}}}).diagnostics,
+                ElementsAre(testing::Field(&Diagnostic::code, "chart-options")));
+  }
+}
+
+}  // namespace
+}  // namespace keelson::sources

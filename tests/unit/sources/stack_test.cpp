@@ -1,0 +1,126 @@
+#include "sources/stack.hpp"
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <vector>
+
+#include "base/encoding.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "loopback/folder.hpp"
+#include "loopback/web_server.hpp"
+#include "sources/load.hpp"
+
+namespace keelson::sources {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string stack_of(std::string_view rest) {
+  return format("apiVersion: keelson.dev/v1\nkind: Stack\nname: shop\n{}", rest);
+}
+
+TEST(StackFile, GivesEachSourceItsSettingsAndPathsBesideTheFile) {
+  const auto stack = parse_stack(stack_of(R"(namespace: home
+sources:
+- {path: base, recursive: true}
+- {kustomize: ./overlay}
+- chart: jetstack/cert-manager
+  version: "1.20"
+  namespace: certs
+  createNamespace: true
+  valuesFiles: [prod.yaml]
+  values: {crds: {enabled: true}, gone: null}
+)"),
+                                 "deploy/keelson.yaml");
+  ASSERT_TRUE(stack) << stack.error().front().message;
+  EXPECT_EQ(stack->name, "shop");
+  EXPECT_EQ(stack->ns, "home");
+  EXPECT_THAT(stack->sources,
+              ElementsAre(Source{.location = "deploy/base", .recursive = true},
+                          Source{Source::Type::Kustomization, "deploy/./overlay"},
+                          Source{.type = Source::Type::Chart,
+                                 .location = "jetstack/cert-manager",
+                                 .ns = "certs",
+                                 .create_namespace = true,
+                                 .chart = {.version = "1.20",
+                                           .values_files = {"deploy/prod.yaml"},
+                                           .values = {R"({"crds":{"enabled":true},"gone":null})"}}}));
+}
+
+TEST(StackFile, AMistakeIsNamedWithItsLineAndCure) {
+  struct Case {
+    std::string text;
+    int line;
+    std::string words;
+  };
+  const std::vector<Case> cases{
+      {stack_of("soruces: []"), 4, "write `sources`"},
+      {stack_of("sources:\n- chart: a/b\n  valueFiles: [x]"), 6, "write `valuesFiles`"},
+      {stack_of("sources:\n- chrat: a/b"), 5, "write `chart`"},
+      {stack_of("sources:\n- path: a\n  chart: b"), 6, "`chart` does not go with `path`"},
+      {stack_of("sources:\n- chart: a/b\n  version: 1.10"), 6, "put it in quotes"},
+      {stack_of("sources:\n- chart: a/b\n  values: prod.yaml"), 6, "under `valuesFiles`"},
+      {stack_of("sources:\n- manifests/"), 5, "needs one of"},
+      {stack_of("sources:\n- path:"), 5, "must be text"},
+      {stack_of("sources:\n- url: a.yaml"), 5, "name a file with `path`"},
+      {stack_of("sources:\n- {url: 'https://example.com/a', sha256: abc}"), 5, "64 hexadecimal"},
+      {stack_of("sources:\n- {path: a, createNamespace: true}"), 5, "needs a `namespace`"},
+      {stack_of("sources:\n- {path: a, namespace: Shop}"), 5, "name of a namespace"},
+      {stack_of("sources: []"), 4, "lists no `sources`"},
+      {stack_of("sources: [{path: a}]\nsources: [{path: b}]"), 5, "sources"},
+      {stack_of("sources: [{path: a}]\n---\nkind: Secret"), 6, "one YAML document"},
+      {"apiVersion: keelson.dev/v1\nkind: Stack\nsources: [{path: a}]", 1, "no `name`"},
+      {"kind: Stack\napiVersion: keelson.dev/v2\nnovel: 1", 2, "upgrade keelson"},
+      {"name: shop", 1, "apiVersion: keelson.dev/v1"},
+      {"# nothing\n", 0, "empty"},
+  };
+  for (const Case& mistake : cases) {
+    SCOPED_TRACE(mistake.text);
+    const auto stack = parse_stack(mistake.text, "keelson.yaml");
+    ASSERT_FALSE(stack);
+    ASSERT_EQ(stack.error().size(), 1U);
+    const Diagnostic& error = stack.error().front();
+    EXPECT_EQ(error.where, (Location{"keelson.yaml", mistake.line}));
+    EXPECT_THAT(error.message + " " + error.help, HasSubstr(mistake.words));
+  }
+}
+
+TEST(StackFile, ThePublishedSchemaHasTheKeysThatAreRead) {
+  const Json schema = parse_json(os::read_file(KEELSON_SOURCE_DIR "/schemas/stack-v1.json").value()).value();
+  const auto keys_at = [&](const std::string& path) {
+    std::vector<std::string> keys;
+    for (const auto& entry : members_at(schema, path)) keys.emplace_back(entry.key());
+    return keys;
+  };
+  EXPECT_EQ(keys_at("properties"), stack_keys());
+  for (const char* sort : {"path", "url", "kustomize", "chart"}) {
+    EXPECT_EQ(keys_at(format("definitions.{}.properties", sort)), source_keys(sort));
+  }
+}
+
+TEST(StackFile, AUrlIsReadOnlyWithItsChecksum) {
+  const std::string manifest = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
+  const test::WebServer server{[&](const test::WebRequest&) { return test::WebReply{.body = manifest}; }};
+  os::Runtime runtime;
+  const test::Folder folder;
+  const auto load_with = [&](const std::string& sha256) {
+    folder.write(
+        "keelson.yaml",
+        stack_of(format("sources: [{{url: '{}/a', sha256: '{}', namespace: far, createNamespace: true}}]",
+                        server.url(), sha256)));
+    return load(runtime, {.stack = folder.path()});
+  };
+  EXPECT_THAT(load_with(sha256_hex(manifest)).objects,
+              ElementsAre(testing::Field(&Object::key, ObjectKey{"", "ConfigMap", "far", "a"}),
+                          testing::Field(&Object::key, ObjectKey{"", "Namespace", "", "far"})));
+  EXPECT_THAT(load_with(sha256_hex("other")).diagnostics,
+              ElementsAre(testing::Field(&Diagnostic::code, "checksum-mismatch")));
+  EXPECT_THAT(load(runtime, {.paths = {folder / "keelson.yaml"}}).diagnostics,
+              ElementsAre(testing::Field(&Diagnostic::help, HasSubstr("--stack"))));
+}
+
+}  // namespace
+}  // namespace keelson::sources
