@@ -9,6 +9,9 @@ Command root_command();
 
 // Each is defined in NAME_command.cpp, and listed in commands.cpp.
 
+Command apply_command();
+Command delete_command();
+Command rollback_command();
 Command sandbox_command();
 Command version_command();
 

@@ -59,6 +59,7 @@ struct Intent {
   Receipt receipt;                    // Likewise.
   std::optional<Action> action;       // What applying it came to.
   std::optional<Instant> changed_at;  // When this run last saw it change, or turn ready.
+  bool was_overdue = false;  // Its rollout had missed its deadline before this run, which may be the cure.
 
   bool writes() const { return course != Course::Unchanged && course != Course::AlreadyRan; }
 };

@@ -8,6 +8,7 @@
 #include "cluster/resources.hpp"
 #include "engine/suspension.hpp"
 #include "graph/rights.hpp"
+#include "health/wait_for.hpp"
 #include "manifest/kinds.hpp"
 #include "schema/prepare.hpp"
 
@@ -32,6 +33,7 @@ class Planner {
       if (object.key.name.empty()) generate_name(object);
       keys_.insert(object.key);
       if (object.key == kinds::kSecret) run_.redactor().learn(object.body);
+      check_wait_for(object);
     }
   }
 
@@ -48,6 +50,7 @@ class Planner {
       const Object& object = plan_.objects[id];
       Intent& intent = plan_.intents[id];
       intent.ceded = ceded_fields(object, autoscaled_.contains(object.key), plan_.policy.ignored_fields);
+      intent.was_overdue = health::is_overdue(intent.live.object);
       if (const auto receipt = receipts.find(object.key); receipt != receipts.end()) {
         intent.receipt = receipt->second;
         intent.course = course_of(object, intent);
@@ -91,6 +94,14 @@ class Planner {
           string_at(object.body, "metadata.generateName").substr(0, kLongestPrefix) + seed.substr(0, kSuffix);
     } while (keys_.contains(object.key));
     make_at(object.body, "metadata.name") = object.key.name;
+  }
+
+  void check_wait_for(const Object& object) {
+    const std::string_view test = annotation(object.body, health::kWaitForAnnotation);
+    if (auto valid = test.empty() ? Result<>{} : health::validate_test(test); !valid) {
+      valid.error().where = object.where;
+      run_.fail(valid.error());
+    }
   }
 
   const Sighting& namespace_of(const ObjectKey& key) const {

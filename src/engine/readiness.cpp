@@ -20,7 +20,9 @@ class ReadinessWait {
         intent_(plan.intents[id]),
         live_(intent_.live.object),
         progress_(progress),
-        circumstances_{.wait_for = plan.policy.wait_for},
+        circumstances_{
+            .wait_for = plan.policy.wait_for,
+            .overdue_already = intent_.was_overdue && std::ranges::any_of(plan.intents, &Intent::writes)},
         decided_(run.loop()),
         helpers_(run.loop()) {}
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "app/identity.hpp"
+#include "app/record.hpp"
+#include "cluster/api.hpp"
+
+// What marks a live object as an app's: its label, and above all its field manager, since controllers copy
+// labels.
+namespace keelson::app {
+
+bool belongs_to(const Json& live, const AppId& app);
+
+// Adds to the record, which it makes if need be, the objects that it finds by searching every kind: only in
+// the app's own namespace, where no more is allowed.
+Result<> rebuild(cluster::Api& api, const Catalog& served, const AppId& app, std::optional<Record>& record);
+
+// Takes the app's marks off an object, and changes nothing else.
+cluster::Reply<> disown(cluster::Api& api, const cluster::Target& target, const AppId& app);
+
+}  // namespace keelson::app

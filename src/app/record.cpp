@@ -1,0 +1,94 @@
+#include "app/record.hpp"
+
+#include <algorithm>
+
+#include "base/encoding.hpp"
+#include "base/text.hpp"
+
+namespace keelson::app {
+namespace {
+
+// However many have failed since, there is always a revision to go back to.
+void forget_oldest(Record& record) {
+  while (record.revisions.size() > kRevisionsKept) {
+    const bool first_is_needed = record.fallback() == record.revisions.data();
+    record.revisions.erase(record.revisions.begin() + (first_is_needed ? 1 : 0));
+  }
+}
+
+}  // namespace
+
+std::string_view to_string(RevisionState state) {
+  switch (state) {
+    case RevisionState::Pending: return "pending";
+    case RevisionState::Deployed: return "deployed";
+    case RevisionState::Failed: return "failed";
+  }
+  return "";
+}
+
+const Revision* Record::revision(int number) const {
+  const auto found = std::ranges::find(revisions, number, &Revision::number);
+  return found == revisions.end() ? nullptr : &*found;
+}
+
+const Revision* Record::fallback() const {
+  const Revision* found = nullptr;
+  for (const Revision& older : revisions) {
+    if (&older != latest() && older.state == RevisionState::Deployed) found = &older;
+  }
+  return found;
+}
+
+std::string content_of(const engine::Installation& plan) {
+  std::vector<std::string> hashes;
+  hashes.reserve(plan.intents.size());
+  for (const engine::Intent& intent : plan.intents) hashes.push_back(intent.hash);
+  std::ranges::sort(hashes);
+  return short_digest(join(hashes, ""));
+}
+
+Record before_install(Record record, const engine::Installation& plan, Revision candidate) {
+  record.deleting = false;
+  record.retired = plan.retired;
+  for (std::size_t id = 0; id < plan.objects.size(); ++id) {
+    if (plan.intents[id].writes()) record.inventory[plan.objects[id].key] = {};
+  }
+  if (record.latest() != nullptr && record.latest()->content == candidate.content) {
+    record.revisions.back().settings = std::move(candidate.settings);
+    return record;
+  }
+  candidate.number = record.latest() != nullptr ? record.latest()->number + 1 : 1;
+  record.revisions.push_back(std::move(candidate));
+  forget_oldest(record);
+  return record;
+}
+
+// A write that was begun has cleared its receipt; one that was never reached has left the object as it was.
+void after_install(Record& record, const engine::Installation& plan) {
+  for (std::size_t id = 0; id < plan.objects.size(); ++id) {
+    record.inventory[plan.objects[id].key] = plan.intents[id].receipt;
+  }
+  settle_scopes(record, plan.catalog);
+}
+
+void conclude_revision(Record& record, bool succeeded) {
+  if (record.revisions.empty() || record.revisions.back().state == RevisionState::Deployed) return;
+  record.revisions.back().state = succeeded ? RevisionState::Deployed : RevisionState::Failed;
+}
+
+void settle_scopes(Record& record, const Catalog& served) {
+  std::vector<ObjectKey> misfiled;
+  for (const auto& [key, receipt] : record.inventory) {
+    const Resource* resource = served.find(key.group_kind());
+    if (resource != nullptr && !resource->namespaced && !key.ns.empty()) misfiled.push_back(key);
+  }
+  for (ObjectKey& key : misfiled) {
+    record.inventory.erase(key);
+    record.retired.erase(key);
+    key.ns.clear();
+    record.inventory.try_emplace(key);
+  }
+}
+
+}  // namespace keelson::app

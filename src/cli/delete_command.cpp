@@ -1,0 +1,85 @@
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/operation.hpp"
+
+namespace keelson::cli {
+namespace {
+
+struct DeleteArguments {
+  Inputs inputs;
+  OperationFlags common;
+  DeleteOptions options;
+  std::string dry_run = "none";
+  bool ignore_not_found = true;
+};
+
+Result<> validate_delete(const DeleteArguments& arguments) {
+  if (arguments.inputs.empty() && arguments.common.app.name.empty()) {
+    return misuse("there is nothing to delete", "give --name APP or -f PATH");
+  }
+  // Ignoring it would delete the whole app, where the user asked for a part.
+  if (!arguments.inputs.selector.empty() && !arguments.common.app.name.empty()) {
+    return misuse("a named app is deleted whole, so -l cannot narrow it", "leave out -l or --name");
+  }
+  return validate(arguments.common.app);
+}
+
+int run_delete(DeleteArguments& arguments) {
+  DeleteOptions& options = arguments.options;
+  options.app = arguments.common.app;
+  options.timeout = arguments.common.timeout_ms();
+  options.dry_run = arguments.dry_run != "none";
+  const auto operation = [&](Client& client, const Control& control) {
+    if (arguments.inputs.empty()) return client.remove(options, control);
+    auto bundle = client.load(arguments.inputs, control);
+    return bundle ? client.remove(std::move(*bundle), options, control) : refused(bundle.error(), control);
+  };
+  return run_operation(arguments.common, "delete", operation, options.dry_run ? " (dry run)" : "");
+}
+
+}  // namespace
+
+Command delete_command() {
+  const auto arguments = std::make_shared<DeleteArguments>();
+  Command command{
+      .name = "delete",
+      .summary = "Uninstall an app or a bundle, and wait until it is gone",
+      .description =
+          "Custom resources go while their operator still runs. CRDs and namespaces that others use stay, "
+          "and keelson says why. What is gone already counts as success.",
+      .examples = {{"Uninstall a named app", "keelson delete --name shop -n shop"},
+                   {"See what deleting a file's objects would do",
+                    "keelson delete -f release.yaml --dry-run"}},
+      .flags =
+          {{.name = "name", .value_name = "APP", .help = "The app", .target = &arguments->common.app.name},
+           {.name = "dry-run",
+            .help = "Say what would go and what would stay, and write nothing",
+            .target = &arguments->dry_run,
+            .choices = {"none", "client", "server"},
+            .bare_value = "client"},
+           {.name = "remove-finalizers",
+            .value_name = "NAME",
+            .help = "Strip this finalizer from the app's objects, skipping its clean-up",
+            .target = &arguments->options.remove_finalizers},
+           {.name = "rebuild-record",
+            .help = "Find the app's objects by their label, as after damage to its record",
+            .target = &arguments->options.rebuild_record},
+           {.name = "ignore-not-found",
+            .help = "Always so",
+            .target = &arguments->ignore_not_found,
+            .hidden = true}},
+      .refusals = {{"wait", "delete always waits, since each step needs the one before"},
+                   {"cascade", "use `keelson forget` to leave an app's objects in place"},
+                   {"grace-period", "Pods get the grace period that they ask for"},
+                   {"force", "use --remove-finalizers NAME for an object that is stuck"},
+                   {"all", "use --name APP or -f PATH"}},
+      .validate = [arguments] { return validate_delete(*arguments); },
+      .run = [arguments] { return run_delete(*arguments); }};
+  command.add(input_flags(arguments->inputs));
+  command.add(override_flags(arguments->options.overrides));
+  command.add(operation_flags(arguments->common));
+  return command;
+}
+
+}  // namespace keelson::cli

@@ -1,0 +1,101 @@
+#include "cli/operation.hpp"
+
+#include "cli/signals.hpp"
+#include "ops/policy.hpp"
+#include "report/reporter.hpp"
+
+namespace keelson::cli {
+
+Flags operation_flags(OperationFlags& flags) {
+  Flags all{{.name = "timeout", .help = "Give up after this long; 0 means never", .target = &flags.timeout},
+            namespace_flag(flags.app.ns)};
+  for (const Flags& more : {output_flags(flags.output), connection_flags(flags.connection)}) {
+    all.insert(all.end(), more.begin(), more.end());
+  }
+  return all;
+}
+
+Flags override_flags(Overrides& overrides) {
+  return {{.name = "delete-crds",
+           .help = "Remove the app's CRDs even if others use them, with every instance",
+           .target = &overrides.delete_crds},
+          {.name = "delete-namespaces",
+           .help = "Remove the app's namespaces even if they hold others' data",
+           .target = &overrides.delete_namespaces},
+          {.name = "delete-claims",
+           .help = "Remove claims and volumes that have left the bundle",
+           .target = &overrides.delete_claims}};
+}
+
+Flags install_flags(ApplyOptions& options) {
+  Flags all{{.name = "wait",
+             .help = "Wait until everything is ready, not only what others need",
+             .target = &options.wait},
+            {.name = "wait-for",
+             .value_name = "KIND[/NAME]:TEST",
+             .help = "Count these as ready by this test: condition=TYPE[=STATUS] or jsonpath={PATH}=VALUE",
+             .target = &options.wait_for},
+            {.name = "fail-fast",
+             .help = "End early on a crash loop or failed pull that nothing can cure",
+             .target = &options.fail_fast},
+            {.name = "force-conflicts",
+             .help = "Take fields that another manager owns",
+             .target = &options.force_conflicts},
+            {.name = "ignore-field",
+             .value_name = "KIND[/NAME]:PATH",
+             .help = "Set this field only at creation, and never count it as drift",
+             .target = &options.ignore_fields},
+            {.name = "replace",
+             .value_name = "KIND[/NAME]",
+             .help = "Delete and recreate these if an immutable field changes",
+             .target = &options.replace},
+            {.name = "expect-crds",
+             .value_name = "GROUP",
+             .help = "Something will define the kinds of this API group: wait for them",
+             .target = &options.expect_crds},
+            {.name = "accept-data-loss",
+             .value_name = "CRD",
+             .help = "Change this CRD even if instances lose fields or become invalid",
+             .target = &options.accept_data_loss},
+            {.name = "suspend-webhook",
+             .value_name = "NAME",
+             .help = "Remove this configuration's webhooks during the run, and restore them after",
+             .target = &options.suspend_webhooks},
+            {.name = "prune", .help = "Remove what has left a named app's bundle", .target = &options.prune}};
+  for (Flag& flag : override_flags(options.overrides)) all.push_back(std::move(flag));
+  return all;
+}
+
+Result<> validate(const AppName& app, const ApplyOptions& options) {
+  const auto id = app::make_app_id(app.ns.empty() ? "default" : app.ns, app.name.empty() ? "app" : app.name);
+  if (!id) return id.error();
+  if (const auto policy = ops::install_policy(options, std::nullopt); !policy) return policy.error();
+  return {};
+}
+
+Outcome refused(const Diagnostics& diagnostics, const Control& control) {
+  Outcome outcome;
+  for (const Diagnostic& diagnostic : diagnostics) {
+    if (diagnostic.severity == Severity::Error) {
+      outcome.failures.push_back({diagnostic});
+    } else {
+      control.observer(event::Noted{diagnostic});
+    }
+  }
+  return outcome;
+}
+
+int run_operation(const OperationFlags& flags, std::string_view name,
+                  const std::function<Outcome(Client&, const Control&)>& operation, std::string suffix) {
+  report::Options options = flags.output.options();
+  options.suffix = std::move(suffix);
+  const Interrupts interrupts;
+  const auto reporter = report::make_reporter(options);
+  const Control control{reporter->observer(), interrupts.token()};
+  auto client = Client::connect(flags.connection);
+  const Outcome outcome = client ? operation(*client, control) : refused({client.error()}, control);
+  reporter->finish(outcome, name);
+  return outcome.succeeded() ? kSuccess : kFailure;
+}
+
+}  // namespace keelson::cli

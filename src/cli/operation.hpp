@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "cli/shared_flags.hpp"
+#include "keelson/client.hpp"
+
+// What the commands that change a cluster have in common.
+namespace keelson::cli {
+
+struct OperationFlags {
+  Connection connection;
+  AppName app;
+  OutputFlags output;
+  Duration timeout = 10min;
+
+  std::chrono::milliseconds timeout_ms() const {
+    return std::chrono::ceil<std::chrono::milliseconds>(timeout);
+  }
+};
+
+// --timeout, -n, and the flags for output and for the connection.
+Flags operation_flags(OperationFlags& flags);
+
+// --delete-crds, --delete-namespaces and --delete-claims.
+Flags override_flags(Overrides& overrides);
+
+// How to install: what apply and rollback share.
+Flags install_flags(ApplyOptions& options);
+
+// Refuses a malformed name or option before anything is read.
+Result<> validate(const AppName& app, const ApplyOptions& options = {});
+
+// An operation that was refused before it began.
+Outcome refused(const Diagnostics& diagnostics, const Control& control);
+
+// Connects, shows the operation's progress and outcome, stops it on Ctrl-C, and gives the exit code.
+int run_operation(const OperationFlags& flags, std::string_view name,
+                  const std::function<Outcome(Client&, const Control&)>& operation, std::string suffix = {});
+
+}  // namespace keelson::cli

@@ -1,0 +1,50 @@
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/operation.hpp"
+
+namespace keelson::cli {
+namespace {
+
+struct RollbackArguments {
+  OperationFlags common;
+  ApplyOptions options;
+  std::optional<int> revision;
+};
+
+int run_rollback(RollbackArguments& arguments) {
+  arguments.options.app = arguments.common.app;
+  arguments.options.timeout = arguments.common.timeout_ms();
+  return run_operation(arguments.common, "rollback", [&](Client& client, const Control& control) {
+    return client.rollback(arguments.revision, arguments.options, control);
+  });
+}
+
+}  // namespace
+
+Command rollback_command() {
+  const auto arguments = std::make_shared<RollbackArguments>();
+  Command command{
+      .name = "rollback",
+      .summary = "Apply an earlier revision of a named app",
+      .description =
+          "It is an upgrade like any other: CRD changes are judged by the live instances, claims are "
+          "kept, and the result is a new revision.",
+      .examples = {{"Go back to the last revision that worked", "keelson rollback --name shop"},
+                   {"Go back to a certain one", "keelson rollback --name shop --to-revision 3"}},
+      .flags = {{.name = "name",
+                 .value_name = "APP",
+                 .help = "The app",
+                 .target = &arguments->common.app.name,
+                 .required = true},
+                {.name = "to-revision",
+                 .help = "Its number in `keelson history`",
+                 .target = &arguments->revision}},
+      .validate = [arguments] { return validate(arguments->common.app, arguments->options); },
+      .run = [arguments] { return run_rollback(*arguments); }};
+  command.add(install_flags(arguments->options));
+  command.add(operation_flags(arguments->common));
+  return command;
+}
+
+}  // namespace keelson::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "keelson/client.hpp"
+#include "kube/connect.hpp"
+#include "manifest/reader.hpp"
+#include "ops/session.hpp"
+#include "os/runtime.hpp"
+
+namespace keelson {
+
+struct Bundle::Contents {
+  Objects objects;
+  Diagnostics warnings;
+};
+
+// A bundle, unless any of the diagnostics is an error.
+Result<Bundle, Diagnostics> make_bundle(Manifests manifests);
+
+// This process, as the holder of a Lease.
+app::Holder make_holder(Loop& loop);
+
+struct Client::State {
+  os::Runtime runtime;
+  kube::Connected connected;
+
+  // Runs one operation on the real cluster, under the caller's control.
+  Outcome operate(Duration timeout, const Control& control,
+                  const std::function<void(const ops::Session&)>& operation);
+};
+
+}  // namespace keelson

@@ -1,0 +1,35 @@
+#include "ops/apply.hpp"
+
+#include "engine/install.hpp"
+#include "ops/deployment.hpp"
+#include "ops/preparation.hpp"
+
+namespace keelson::ops {
+
+void apply(const Session& session, Objects objects, const ApplyOptions& options) {
+  if (objects.empty()) {
+    return session.run.fail(Diagnostic{.code = "no-objects", .message = "there are no objects to apply"});
+  }
+  if (options.app.name.empty()) {
+    if (auto prepared = prepare_apply(session, std::move(objects), options, nullptr)) {
+      engine::install(session.run, prepared->plan);
+    }
+    return;
+  }
+  const auto app = session.identify(options.app);
+  if (!app) return session.run.fail(app.error());
+  Deployment deployment{session, *app};
+  if (!deployment.deploy(std::move(objects), options) && options.rollback_on_failure)
+    deployment.undo(options);
+  deployment.unlock();
+}
+
+void rollback(const Session& session, std::optional<int> revision, const ApplyOptions& options) {
+  const auto app = session.identify(options.app);
+  if (!app) return session.run.fail(app.error());
+  Deployment deployment{session, *app};
+  deployment.roll_back(revision, options);
+  deployment.unlock();
+}
+
+}  // namespace keelson::ops

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "app/lock.hpp"
+#include "engine/run.hpp"
+#include "keelson/options.hpp"
+
+namespace keelson::ops {
+
+// What every operation on a cluster is given. Its outcome builds up in the run.
+struct Session {
+  engine::Run& run;
+  std::string default_namespace;
+  app::Holder holder;
+
+  const std::string& namespace_of(const AppName& app) const {
+    return app.ns.empty() ? default_namespace : app.ns;
+  }
+  Result<app::AppId> identify(const AppName& app) const {
+    return app::make_app_id(namespace_of(app), app.name);
+  }
+};
+
+Diagnostic no_such_app(const app::AppId& app);
+
+}  // namespace keelson::ops

@@ -1,0 +1,196 @@
+#include "ops/uninstall.hpp"
+
+#include "app/membership.hpp"
+#include "app/obstacles.hpp"
+#include "app/removal.hpp"
+#include "base/text.hpp"
+#include "cluster/discovery.hpp"
+#include "cluster/resources.hpp"
+#include "engine/backend.hpp"
+#include "ops/policy.hpp"
+#include "schema/prepare.hpp"
+
+namespace keelson::ops {
+namespace {
+
+bool calls_only_the_app(const Object& caller, const app::Record& record, const app::AppId& app) {
+  const auto owners = engine::apps_owning(caller.body);
+  const auto is_the_apps = [&](const ObjectKey& service) { return record.inventory.contains(service); };
+  return owners.empty() ? std::ranges::all_of(engine::services_called_by(caller.body), is_the_apps)
+                        : owners == std::vector{app.manager()};
+}
+
+// From here on no apply may take the app for unchanged.
+Result<> mark_deleting(app::Store& store, app::Record record) {
+  record.deleting = true;
+  for (auto& [key, receipt] : record.inventory) receipt = {};
+  const auto saved = store.save(record);
+  if (!saved) return saved.error();
+  return {};
+}
+
+class Uninstall {
+ public:
+  Uninstall(const Session& session, const DeleteOptions& options)
+      : session_(session), run_(session.run), options_(options) {}
+
+  void run(Objects objects) {
+    std::optional<app::AppId> app;
+    const bool understood = run_.attempt("reading the cluster", [&]() -> Result<> {
+      if (!options_.app.name.empty() || objects.empty()) {
+        const auto named = session_.identify(options_.app);
+        if (!named) return named.error();
+        app = *named;
+      }
+      if (auto discovered = discover(); !discovered) return discovered;
+      read_keys(std::move(objects));
+      if (!app) app = sole_app_in_file();
+      return {};
+    });
+    if (!understood || !run_.outcome().failures.empty()) return;
+    if (app) {
+      remove_app(*app);
+    } else {
+      carry_out({policy(std::nullopt), in_file_});
+    }
+  }
+
+ private:
+  Result<> discover() {
+    auto served = cluster::discover(run_.api());
+    if (!served) return explain(served.error(), "discover the server's APIs");
+    served_ = std::move(*served);
+    return {};
+  }
+
+  app::RemovalPolicy policy(std::optional<app::AppId> app) const {
+    auto removal = removal_policy(Removal::Uninstall, std::move(app), options_.overrides);
+    removal.remove_finalizers = options_.remove_finalizers;
+    return removal;
+  }
+
+  void read_keys(Objects objects) {
+    auto prepared = schema::prepare(std::move(objects), served_, session_.namespace_of(options_.app));
+    std::erase_if(prepared.diagnostics,
+                  [](const Diagnostic& found) { return found.severity != Severity::Error; });
+    run_.report(prepared.diagnostics);
+    for (const Object& object : prepared.objects) {
+      if (!object.key.name.empty()) in_file_.insert(object.key);
+    }
+  }
+
+  // A file that was applied under a name means that app, if it lists all of it and nothing else.
+  std::optional<app::AppId> sole_app_in_file() {
+    std::vector<engine::Sought> sought;
+    for (const ObjectKey& key : in_file_) sought.push_back({served_.find(key.group_kind()), key});
+    std::optional<std::vector<std::string>> managers;
+    for (const engine::Sighting& sighting : engine::survey(run_.api(), sought)) {
+      if (!sighting.is_present()) continue;
+      const auto owners = engine::apps_owning(sighting.object);
+      if (!managers) managers = owners;
+      std::erase_if(*managers, [&](const std::string& manager) { return !includes(owners, manager); });
+    }
+    const auto app =
+        managers && managers->size() == 1 ? app::app_with_manager(managers->front()) : std::nullopt;
+    if (!app) return std::nullopt;
+    const auto record = app::Store{run_.api(), *app}.load().value_or(std::nullopt);
+    const auto is_covered = [&](const auto& entry) {
+      return in_file_.contains(entry.first) || record->retired.contains(entry.first);
+    };
+    return record && std::ranges::all_of(record->inventory, is_covered) ? app : std::nullopt;
+  }
+
+  // True if it has deleted all that it set out to.
+  bool carry_out(const app::RemovalRequest& request, const std::function<Result<>()>& leave_home = {}) {
+    app::RemovalPlan plan;
+    const bool planned = run_.attempt("working out what to delete", [&]() -> Result<> {
+      plan = app::plan_removal(run_, served_, request);
+      return {};
+    });
+    if (!planned || !run_.outcome().failures.empty()) return false;
+    if (!options_.dry_run) return app::remove(run_, plan, leave_home).succeeded;
+    app::preview(run_, plan);
+    return false;
+  }
+
+  void remove_app(const app::AppId& app) {
+    const app::ObstaclePolicy obstacles{
+        .manager = app.manager(),
+        .may_remove =
+            [&](const Object& caller) { return record_ && calls_only_the_app(caller, *record_, app); },
+        .removal = Action::Deleted};
+    app::Store store{run_.api(), app, app::clear_obstacles(run_, obstacles)};
+    app::Lock lock{run_, app, session_.holder};
+    const bool begun = run_.attempt("locking app " + to_string(app), [&]() -> Result<> {
+      if (auto loaded = load(store); !loaded) return loaded;
+      if (!options_.dry_run && has_home(app)) {
+        if (auto locked = lock.acquire(app::clear_obstacles(run_, obstacles)); !locked) return locked;
+        // A run that we had to wait for will have changed both.
+        if (auto loaded = load(store); !loaded) return loaded;
+        if (auto discovered = discover(); !discovered) return discovered;
+      }
+      // Without a record, this finds what an earlier uninstall kept, or was killed before it reached.
+      if (!has_record_ || options_.rebuild_record) {
+        if (auto rebuilt = app::rebuild(run_.api(), served_, app, record_); !rebuilt) return rebuilt;
+      }
+      app::settle_scopes(*record_, served_);
+      return has_record_ && lock.is_held() ? mark_deleting(store, *record_) : Result<>{};
+    });
+    if (begun) remove_members(store, lock);
+    if (lock.is_held()) run_.wind_up([&] { lock.release(); });
+  }
+
+  Result<> load(app::Store& store) {
+    auto loaded = store.load(options_.rebuild_record);
+    if (!loaded) return loaded.error();
+    record_ = std::move(*loaded);
+    has_record_ = record_.has_value();
+    return {};
+  }
+
+  void remove_members(app::Store& store, app::Lock& lock) {
+    const auto erase_record = [&] { return lock.is_held() ? store.erase() : Result<>{}; };
+    const auto leave_home = [&] {
+      auto erased = erase_record();
+      if (erased) lock.release();
+      return erased;
+    };
+    if (!has_record_ && !in_file_.empty()) {
+      // The file may list the home namespace, which would take the Lease with it.
+      if (run_.attempt("unlocking the app", leave_home)) carry_out({policy(std::nullopt), in_file_});
+      return;
+    }
+    app::RemovalRequest request{policy(store.app()), {}, record_->retired};
+    for (const auto& [key, receipt] : record_->inventory) request.keys.insert(key);
+    // It is no longer known which claims had left the bundle.
+    if (!has_record_ || options_.rebuild_record) request.retired = request.keys;
+    if (!has_record_ && request.keys.empty()) {
+      run_.note(
+          {.severity = Severity::Note, .code = "no-such-app", .message = no_such_app(store.app()).message});
+    }
+    if (carry_out(request, leave_home)) run_.attempt("deleting the app's record", erase_record);
+  }
+
+  // In a namespace that is missing or going, nothing can be locked or recorded.
+  bool has_home(const app::AppId& app) {
+    const auto home =
+        engine::look_at(run_.api(), {cluster::resources::kNamespaces, "", app.ns}, cluster::Detail::Metadata);
+    return !home.is_absent() && !is_terminating(home.object);
+  }
+
+  const Session& session_;
+  engine::Run& run_;
+  const DeleteOptions& options_;
+  Catalog served_;
+  std::set<ObjectKey> in_file_;
+  std::optional<app::Record> record_;
+  bool has_record_ = false;
+};
+
+}  // namespace
+
+void uninstall(const Session& session, Objects objects, const DeleteOptions& options) {
+  Uninstall{session, options}.run(std::move(objects));
+}
+
+}  // namespace keelson::ops
