@@ -327,13 +327,10 @@ TEST_F(SandboxTest, UsersAndFaults) {
 
 class SandboxCommand : public Test {
  protected:
-  SandboxCommand() {
-    environment = {{"KUBECONFIG", "/dev/null"}, {"TMPDIR", folder()}};
-    if (const auto version = os::environment("KEELSON_TEST_KUBE_VERSION")) version_ = *version;
-  }
+  SandboxCommand() { environment = {{"KUBECONFIG", "/dev/null"}, {"TMPDIR", folder()}}; }
 
   Words sandbox_line(const Words& rest) const {
-    Words words{"sandbox", "--kube-version", version_};
+    Words words{"sandbox", "--kube-version", version};
     words.insert(words.end(), rest.begin(), rest.end());
     return words;
   }
@@ -348,8 +345,7 @@ class SandboxCommand : public Test {
     return children;
   }
 
- private:
-  std::string version_;
+  std::string version = os::environment("KEELSON_TEST_KUBE_VERSION").value_or("");
 };
 
 TEST_F(SandboxCommand, RunsACommandAndLeavesNothingEvenAfterSigkill) {
@@ -375,6 +371,15 @@ TEST_F(SandboxCommand, PassesSignalsOnToItsCommand) {
   running.signal(SIGTERM);
   EXPECT_EQ(running.wait().code, 128 + SIGTERM);
   EXPECT_TRUE(is_empty(folder()));
+}
+
+TEST_F(SandboxCommand, DemoShowsKubectlFailAndKeelsonSucceed) {
+  environment["PATH"] =
+      format("{}:{}", os::Path{keelson_path()}.parent_path().string(), os::environment("PATH").value_or(""));
+  const Ran ran = run(KEELSON_SOURCE_DIR "/examples/demo/run", {"--kube-version", version});
+  ASSERT_TRUE(succeeded(ran));
+  EXPECT_THAT(ran.err, HasSubstr("no matches for kind \"Berth\""));
+  EXPECT_THAT(ran.out, HasSubstr("berth.harbour.example.com/north-quay created"));
 }
 
 TEST_F(SandboxCommand, SaysWhyItCannotStart) {
