@@ -3,9 +3,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "keelson/bundle.hpp"
 #include "keelson/connection.hpp"
+#include "keelson/crd_report.hpp"
 #include "keelson/options.hpp"
 
 namespace keelson {
@@ -36,6 +38,16 @@ class Client {
 
   // Without a record, the bundle says what is the app's.
   Outcome remove(Bundle bundle, const DeleteOptions& options = {}, const Control& control = {});
+
+  // Applies only the bundle's CRDs, as no named app, and returns when they are served.
+  Outcome ensure_crds(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
+
+  // What applying the bundle with these options would do to the cluster's CRDs. It writes nothing.
+  CrdReport check_crds(const Bundle& bundle, const ApplyOptions& options = {}, const Control& control = {});
+
+  // Rewrites instances in their storage version. Without names, for every CRD that has several stored.
+  Outcome migrate_crds(const std::vector<std::string>& names, const MigrateOptions& options = {},
+                       const Control& control = {});
 
  private:
   struct State;

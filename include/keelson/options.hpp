@@ -49,6 +49,11 @@ struct ApplyOptions {
   std::vector<std::string> suspend_webhooks;  // Names of webhook configurations.
 };
 
+struct MigrateOptions {
+  std::chrono::milliseconds timeout = std::chrono::minutes{10};
+  std::vector<std::string> accept_data_loss;  // Names of CRDs.
+};
+
 struct DeleteOptions {
   AppName app;
   std::chrono::milliseconds timeout = std::chrono::minutes{10};

@@ -10,6 +10,8 @@ Command root_command();
 // Each is defined in NAME_command.cpp, and listed in commands.cpp.
 
 Command apply_command();
+Command crds_command();
+Command crds_check_command();
 Command delete_command();
 Command rollback_command();
 Command sandbox_command();

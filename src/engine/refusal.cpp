@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engine/ownership.hpp"
 #include "manifest/kinds.hpp"
+#include "schema/crd_versions.hpp"
 
 namespace keelson::engine {
 namespace {
@@ -121,6 +122,12 @@ std::vector<std::string> overridden_fields(const cluster::Error& conflict) {
 Json patch_for_blocking_defaults(const Json& manifest, const Json& live, const cluster::Error& error) {
   Json patch;
   if (!is_built_in_group(key_of(manifest).group)) return patch;
+  // An injected CA outlives the conversion webhook that the manifest has given up.
+  if (key_of(manifest) == kinds::kCrd && !schema::converts_by_webhook(manifest) &&
+      contains(error.message, "should not be set when strategy is not set to Webhook")) {
+    make_at(patch, "spec.conversion") = JsonObject{{"strategy", "None"}, {"webhook", nullptr}};
+    return patch;
+  }
   for (const Json& cause : items_at(error.causes)) {
     const std::string_view field = text_at(cause, "field"), words = text_at(cause, "message");
     const std::string_view parent = field.substr(0, field.rfind('.'));

@@ -146,6 +146,7 @@ class Writer::Attempts {
       case cluster::Fault::FieldConflict: return resolve_conflict(error);
       case cluster::Fault::Invalid: return clear_defaults(error);
       case cluster::Fault::Immutable: return replace();
+      case cluster::Fault::SchemaMismatch: return overwrite_mistyped(error);
       default: return false;
     }
   }
@@ -171,6 +172,19 @@ class Writer::Attempts {
     const Json patch = patch_for_blocking_defaults(manifest_, live_, error);
     if (patch.is_null()) return false;
     auto written = run_.api().patch(target_, cluster::Patch::Merge, patch, {.manager = policy_.manager});
+    if (!written) return false;
+    has_inherited_ = false;
+    record(std::move(*written), cluster::Detail::Whole);
+    return true;
+  }
+
+  // The server cannot apply to a stored object that a new schema gives other types. A merge patch can mend
+  // it.
+  bool overwrite_mistyped(const cluster::Error& error) {
+    if (!policy_.force_conflicts || !contains(error.message, "typed live object")) return false;
+    if (std::exchange(has_cleared_, true)) return false;
+    auto written = run_.api().patch(target_, cluster::Patch::Merge, body_to_send(manifest_, intent_, policy_),
+                                    {.manager = policy_.manager});
     if (!written) return false;
     has_inherited_ = false;
     record(std::move(*written), cluster::Detail::Whole);

@@ -1,0 +1,50 @@
+#include "keelson/crds.hpp"
+
+#include "client/state.hpp"
+#include "manifest/yaml.hpp"
+#include "ops/crds.hpp"
+#include "ops/crds_compare.hpp"
+#include "schema/convert.hpp"
+
+namespace keelson {
+
+CrdReport compare_crds(const Bundle& from, const Bundle& to) {
+  return ops::compare_releases(from.contents().objects, to.contents().objects);
+}
+
+Result<ConvertedBundle, Diagnostics> convert_removed_versions(const Bundle& bundle) {
+  Manifests converted = schema::convert_all(bundle.contents().objects);
+  converted.diagnostics.insert(converted.diagnostics.begin(), bundle.warnings().begin(),
+                               bundle.warnings().end());
+  if (ops::stops_crd_work(converted.diagnostics)) return std::move(converted.diagnostics);
+  std::string yaml;
+  for (const Object& object : converted.objects) yaml += "---\n" + to_yaml(object.body);
+  return ConvertedBundle{std::move(yaml), std::move(converted.diagnostics)};
+}
+
+Outcome Client::ensure_crds(Bundle bundle, const ApplyOptions& options, const Control& control) {
+  return state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    session.run.report(bundle.warnings());
+    ops::ensure_crds(session, std::move(bundle.contents().objects), options);
+  });
+}
+
+CrdReport Client::check_crds(const Bundle& bundle, const ApplyOptions& options, const Control& control) {
+  CrdReport report;
+  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    report = ops::check_crds(session, bundle.contents().objects, options);
+  });
+  for (const Failure& failure : outcome.failures) report.diagnostics.push_back(failure.diagnostic);
+  if (outcome.interrupted)
+    report.diagnostics.push_back({.code = "interrupted", .message = "the check was interrupted"});
+  return report;
+}
+
+Outcome Client::migrate_crds(const std::vector<std::string>& names, const MigrateOptions& options,
+                             const Control& control) {
+  return state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    ops::migrate_crds(session.run, names, {.accept_data_loss = options.accept_data_loss});
+  });
+}
+
+}  // namespace keelson
