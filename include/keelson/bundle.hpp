@@ -7,6 +7,7 @@
 #include "keelson/diagnostic.hpp"
 #include "keelson/inputs.hpp"
 #include "keelson/object_key.hpp"
+#include "keelson/options.hpp"
 
 namespace keelson {
 
@@ -14,7 +15,7 @@ namespace keelson {
 class Bundle {
  public:
   // Neither needs a cluster. On failure they give every problem, not just the first.
-  static Result<Bundle, Diagnostics> load(const Inputs& inputs);
+  static Result<Bundle, Diagnostics> load(const Inputs& inputs, const LoadOptions& options = {});
   static Result<Bundle, Diagnostics> parse(std::string_view text, std::string_view file = "<text>");
 
   Bundle(const Bundle& other);

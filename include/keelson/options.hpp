@@ -23,6 +23,13 @@ struct AppName {
   std::string name;
 };
 
+// What charts are rendered for.
+struct LoadOptions {
+  AppName app;               // The default name and namespace of a release.
+  std::string kube_version;  // Without a cluster: "1.31". Else the newest release that keelson knows.
+  std::chrono::milliseconds timeout = std::chrono::minutes{10};  // For Client::load. Zero for none.
+};
+
 // What may be removed although it could hold data.
 struct Overrides {
   bool delete_crds = false;        // With every instance, whoever made it.

@@ -15,7 +15,11 @@ struct ApplyArguments {
 
 Result<> validate_apply(const ApplyArguments& arguments) {
   const ApplyOptions& options = arguments.options;
-  if (arguments.inputs.empty()) return misuse("there is nothing to apply", "give -f PATH");
+  if (arguments.inputs.empty())
+    return misuse("there is nothing to apply", "give -f, -k or --chart, or write a keelson.yaml");
+  if (!arguments.inputs.sources.empty() && !arguments.inputs.selector.empty() && options.prune) {
+    return misuse("-l would prune all of the stack that it does not select", "add --prune=false");
+  }
   if (arguments.common.app.name.empty() && (options.rollback_on_failure || options.rebuild_record)) {
     return misuse("only a named app has a record to roll back to or rebuild", "give --name APP");
   }
@@ -26,7 +30,7 @@ Result<> validate_apply(const ApplyArguments& arguments) {
 
 int run_apply(ApplyArguments& arguments) {
   return run_operation(arguments.common, "apply", [&](Client& client, const Control& control) {
-    auto bundle = client.load(arguments.inputs, control);
+    auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
     if (!bundle) return refused(bundle.error(), control);
     arguments.options.app = arguments.common.app;
     arguments.options.timeout = arguments.common.timeout_ms();
@@ -71,6 +75,7 @@ Command apply_command() {
        {.name = "server-side", .help = "Always so", .target = &arguments->server_side, .hidden = true}});
   command.add(install_flags(arguments->options));
   command.add(operation_flags(arguments->common));
+  default_to_stack(command, arguments->inputs, arguments->common.app);
   return command;
 }
 

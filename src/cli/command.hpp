@@ -28,7 +28,8 @@ struct Flag {
   std::vector<std::string> choices;
   std::optional<std::string> bare_value;  // What it means with no `=VALUE`, as kubectl's --dry-run allows.
   bool required = false;
-  bool hidden = false;  // Accepted out of habit, but not advertised.
+  bool hidden = false;         // Accepted out of habit, but not advertised.
+  bool refuses_empty = false;  // Leaving it out has a meaning that an unset variable must not get.
 };
 
 using Flags = std::vector<Flag>;
@@ -68,6 +69,10 @@ struct Command {
   std::vector<Refusal> refusals;
   int misuse_code = kMisuse;
   int failure_code = kFailure;  // After an internal error.
+
+  // Fills in from files what the flags left out. Errors are reported as a failure, and nothing more is
+  // called.
+  std::function<Diagnostics()> fill_defaults;
 
   // For rules that span flags. An error is reported as misuse, and `run` is not called.
   std::function<Result<>()> validate;

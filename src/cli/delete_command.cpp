@@ -32,7 +32,7 @@ int run_delete(DeleteArguments& arguments) {
   options.dry_run = arguments.dry_run != "none";
   const auto operation = [&](Client& client, const Control& control) {
     if (arguments.inputs.empty()) return client.remove(options, control);
-    auto bundle = client.load(arguments.inputs, control);
+    auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
     return bundle ? client.remove(std::move(*bundle), options, control) : refused(bundle.error(), control);
   };
   return run_operation(arguments.common, "delete", operation, options.dry_run ? " (dry run)" : "");
@@ -79,6 +79,7 @@ Command delete_command() {
   command.add(input_flags(arguments->inputs));
   command.add(override_flags(arguments->options.overrides));
   command.add(operation_flags(arguments->common));
+  default_to_stack_app(command, arguments->common.app, &arguments->inputs);
   return command;
 }
 

@@ -109,6 +109,8 @@ Result<> assign_flag(const Flag& flag, const Words& values) {
   const std::string label = "--" + flag.name;
   if (flag.required && values.empty()) return misuse(label + " is required");
   for (const std::string& value : values) {
+    if (flag.refuses_empty && value.empty())
+      return misuse(label + " is empty", "give it a value, or leave it out");
     if (!flag.choices.empty() && !includes(flag.choices, value)) {
       return misuse(format("{} takes one of {}, not \"{}\"", label, join(flag.choices, ", "), value));
     }
@@ -167,7 +169,8 @@ Result<> fill_in(Invocation& invocation, const Words& arguments) {
   }
   if (auto assigned = assign_flags(command, words->flags); !assigned) return assigned;
   if (auto assigned = assign_positionals(command, words->positionals); !assigned) return assigned;
-  return command.validate ? command.validate() : Result<>{};
+  if (command.fill_defaults) invocation.errors = command.fill_defaults();
+  return command.validate && invocation.errors.empty() ? command.validate() : Result<>{};
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct Invocation {
   std::vector<std::string> path;     // Its words, such as {"crds", "ensure"}.
   bool wants_help = false;
   std::optional<Diagnostic> misuse;
+  Diagnostics errors;  // In a file that the command takes its defaults from.
 };
 
 // Finds the command and fills in its targets. `arguments` leaves out the program's name.

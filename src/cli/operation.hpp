@@ -19,6 +19,7 @@ struct OperationFlags {
   std::chrono::milliseconds timeout_ms() const {
     return std::chrono::ceil<std::chrono::milliseconds>(timeout);
   }
+  LoadOptions load_options() const { return {.app = app, .timeout = timeout_ms()}; }
 };
 
 // --timeout, -n, and the flags for output and for the connection.

@@ -39,6 +39,9 @@ int dispatch(const Command& root, const std::vector<std::string>& words, const r
     console.err.write(report::render(*invocation.misuse, console.err.style));
     return command.misuse_code;
   }
+  for (const Diagnostic& error : invocation.errors)
+    console.err.write(report::render(error, console.err.style));
+  if (!invocation.errors.empty()) return command.failure_code;
   if (invocation.wants_help) {
     console.out.write(help_text(command, program, typed));
     return kSuccess;

@@ -58,6 +58,29 @@ Flags chart_flags(std::vector<std::string>& charts, ChartOptions& options) {
   };
 }
 
+// Empty if there is none.
+std::string stack_here() {
+  std::error_code ignored;
+  return std::filesystem::exists(kStackFile, ignored) ? std::string{kStackFile} : "";
+}
+
+Diagnostics take_stack(const std::string& path, AppName& app, std::vector<Source>& sources) {
+  if (path.empty()) return {};
+  auto stack = read_stack(path);
+  if (!stack) return stack.error();
+  sources.insert(sources.end(), stack->sources.begin(), stack->sources.end());
+  if (app.name.empty()) app.name = std::move(stack->name);
+  if (app.ns.empty()) app.ns = std::move(stack->ns);
+  return {};
+}
+
+// `delete --name "$UNSET"` must not mean the app of ./keelson.yaml.
+void refuse_empty_names(Command& command) {
+  for (Flag& flag : command.flags) {
+    if (flag.name == "name" || flag.name == "stack") flag.refuses_empty = true;
+  }
+}
+
 }  // namespace
 
 Flags connection_flags(Connection& connection) {
@@ -118,17 +141,29 @@ Flags input_flags(Inputs& inputs) {
   return flags;
 }
 
-Result<void, Diagnostics> take_stack(Inputs& inputs, std::string& app, std::string& ns) {
-  if (std::error_code ignored; inputs.empty() && std::filesystem::exists(kStackFile, ignored)) {
-    inputs.stack = kStackFile;
+void default_to_stack(Command& command, Inputs& inputs, AppName& app) {
+  refuse_empty_names(command);
+  command.fill_defaults = [&inputs, &app] {
+    const std::string path = inputs.empty() ? stack_here() : std::exchange(inputs.stack, {});
+    return take_stack(path, app, inputs.sources);
+  };
+}
+
+void default_to_stack_app(Command& command, AppName& app, Inputs* inputs) {
+  refuse_empty_names(command);
+  for (Flag& flag : command.flags) {
+    if (flag.name != "name" || !std::exchange(flag.required, false)) continue;
+    command.validate = [&app, rest = command.validate]() -> Result<> {
+      if (app.name.empty()) return misuse("--name is required where there is no keelson.yaml");
+      return rest ? rest() : Result<>{};
+    };
   }
-  if (inputs.stack.empty()) return {};
-  auto stack = read_stack(std::exchange(inputs.stack, {}));
-  if (!stack) return stack.error();
-  inputs.sources.insert(inputs.sources.end(), stack->sources.begin(), stack->sources.end());
-  if (app.empty()) app = std::move(stack->name);
-  if (ns.empty()) ns = std::move(stack->ns);
-  return {};
+  command.fill_defaults = [inputs, &app] {
+    std::string path = app.name.empty() ? stack_here() : "";
+    if (inputs != nullptr && !inputs->empty()) path = std::exchange(inputs->stack, {});
+    std::vector<Source> unread;
+    return take_stack(path, app, unread);
+  };
 }
 
 report::Options OutputFlags::options() const {

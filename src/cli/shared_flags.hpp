@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "keelson/connection.hpp"
 #include "keelson/inputs.hpp"
+#include "keelson/options.hpp"
 #include "report/options.hpp"
 
 namespace keelson::cli {
@@ -19,9 +20,14 @@ Flag namespace_flag(std::string& ns);
 // -f, -R, -l, -k, --stack, and --chart with its options.
 Flags input_flags(Inputs& inputs);
 
-// With no input given, takes ./keelson.yaml if there is one. A stack's sources move into `inputs`, and it
-// supplies the app's name and namespace where those are empty.
-Result<void, Diagnostics> take_stack(Inputs& inputs, std::string& app, std::string& ns);
+// Call these once the command has its flags. A stack gives `app` its name and namespace, where flags did not.
+//
+// For a command that reads inputs: with none given, it takes ./keelson.yaml.
+void default_to_stack(Command& command, Inputs& inputs, AppName& app);
+
+// For a command that needs only an app: with no name given, and no other inputs, it takes that of --stack or
+// ./keelson.yaml, whose sources it leaves unread.
+void default_to_stack_app(Command& command, AppName& app, Inputs* inputs = nullptr);
 
 struct OutputFlags {
   std::string format = "text";

@@ -18,9 +18,11 @@ Result<Bundle, Diagnostics> make_bundle(Manifests manifests) {
   return std::move(manifests.diagnostics);
 }
 
-Result<Bundle, Diagnostics> Bundle::load(const Inputs& inputs) {
+Result<Bundle, Diagnostics> Bundle::load(const Inputs& inputs, const LoadOptions& options) {
   os::Runtime runtime;
-  return make_bundle(sources::load(runtime, inputs));
+  sources::Context context{.app = options.app.name, .kube_version = options.kube_version};
+  if (!options.app.ns.empty()) context.ns = options.app.ns;
+  return make_bundle(sources::load(runtime, inputs, context));
 }
 
 Result<Bundle, Diagnostics> Bundle::parse(std::string_view text, std::string_view file) {

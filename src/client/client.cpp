@@ -1,11 +1,27 @@
 #include "keelson/client.hpp"
 
+#include <algorithm>
+
+#include "app/store.hpp"
 #include "client/state.hpp"
 #include "ops/apply.hpp"
 #include "ops/uninstall.hpp"
 #include "sources/load.hpp"
 
 namespace keelson {
+namespace {
+
+// A first install that failed is still an install. A record that cannot be read is for the operation to
+// report.
+bool was_deployed(const ops::Session& session, const AppName& name) {
+  const auto id = session.identify(name);
+  if (!id) return false;
+  const auto record = app::Store{session.run.api(), *id}.load();
+  if (!record || !*record) return !record;
+  return std::ranges::count((*record)->revisions, app::RevisionState::Deployed, &app::Revision::state) > 0;
+}
+
+}  // namespace
 
 Outcome Client::State::operate(Duration timeout, const Control& control,
                                const std::function<void(const ops::Session&)>& operation) {
@@ -36,12 +52,24 @@ Client::~Client() = default;
 
 const std::string& Client::default_namespace() const { return state_->connected.default_namespace; }
 
-Result<Bundle, Diagnostics> Client::load(const Inputs& inputs, const Control& control) {
-  Manifests manifests{
-      .diagnostics = {{.code = "interrupted", .message = "interrupted while reading the input"}}};
-  state_->operate(0s, control, [&](const ops::Session& session) {
-    session.run.bounded([&] { manifests = sources::load(state_->runtime, inputs); });
+Result<Bundle, Diagnostics> Client::load(const Inputs& inputs, const LoadOptions& options,
+                                         const Control& control) {
+  Manifests manifests;
+  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    session.run.attempt("reading the input", [&]() -> Result<> {
+      const sources::Context context{
+          .app = options.app.name,
+          .ns = session.namespace_of(options.app),
+          .is_upgrade = sources::may_have_charts(inputs) && was_deployed(session, options.app),
+          .api = &session.run.api()};
+      manifests = sources::load(state_->runtime, inputs, context);
+      return {};
+    });
   });
+  for (const Failure& failure : outcome.failures) manifests.diagnostics.push_back(failure.diagnostic);
+  if (outcome.interrupted) {
+    manifests.diagnostics = {{.code = "interrupted", .message = "interrupted while reading the input"}};
+  }
   return make_bundle(std::move(manifests));
 }
 

@@ -197,6 +197,10 @@ Diagnostic HelmChart::explain(const os::Exit& exit, const std::string& server) c
     error.help = format("run `helm dependency build {}`", shown_);
   for (const auto& [from, to] : values_.replacements) said = replace_all(std::move(said), from, to);
   error.notes = complaint_lines(replace_all(said, "Use --debug flag to render out invalid YAML", ""));
+  // Among these is a caution about CRDs that does not hold here.
+  std::erase_if(error.notes, [](const std::string& line) {
+    return line.starts_with("level=WARN") || line.starts_with("WARNING:");
+  });
   if (error.notes.empty()) error.notes.push_back("helm " + to_string(exit));
   return error;
 }
