@@ -17,6 +17,8 @@ keelson_layer(schema PUBLIC keelson_manifest PRIVATE PkgConfig::re2)
 
 keelson_layer(graph PUBLIC keelson_schema)
 
+keelson_layer(check PUBLIC keelson_graph)
+
 keelson_layer(health PUBLIC keelson_manifest)
 
 keelson_layer(cluster PUBLIC keelson_manifest)
@@ -25,7 +27,7 @@ keelson_layer(engine PUBLIC keelson_cluster keelson_graph keelson_health)
 
 keelson_layer(app PUBLIC keelson_engine PRIVATE PkgConfig::zstd)
 
-keelson_layer(ops PUBLIC keelson_app)
+keelson_layer(ops PUBLIC keelson_app keelson_check)
 
 keelson_layer(os PUBLIC keelson_base PRIVATE CURL::libcurl Threads::Threads)
 

@@ -9,7 +9,9 @@ Command root_command() {
   // In the order that help lists them.
   root.subcommands = {
       apply_command(), delete_command(),  rollback_command(),
-      crds_command(),  sandbox_command(), version_command(),
+      crds_command(),  check_command(),
+      split_command(),
+      sandbox_command(), version_command(),
   };
   return root;
 }

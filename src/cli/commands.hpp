@@ -14,7 +14,9 @@ Command crds_command();
 Command crds_check_command();
 Command delete_command();
 Command rollback_command();
+Command check_command();
 Command sandbox_command();
+Command split_command();
 Command version_command();
 
 }  // namespace keelson::cli

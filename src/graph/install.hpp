@@ -15,6 +15,7 @@ struct Surroundings {
   Objects webhook_configurations;            // Those on the cluster now.
   Objects namespaces;                        // Those on the cluster that the bundle uses, for their labels.
   std::vector<std::string> expected_groups;  // The user's word that something will define these.
+  bool takes_prerequisites = false;          // The command has --requires, for a cure to name.
 };
 
 // A kind that is not served yet, and that no CRD of the bundle defines, but which something will supply.

@@ -141,17 +141,23 @@ std::optional<Resource> near_miss(const GroupKind& kind, const std::vector<Resou
   return std::nullopt;
 }
 
-std::string cures_for(const GroupKind& kind) {
+std::string cures_for(const GroupKind& kind, const Surroundings& surroundings) {
   if (kind.kind == "PodSecurityPolicy")
     return "remove it: Kubernetes dropped this kind in 1.25, for Pod Security Admission";
   if (is_built_in_group(kind.group))
     return "check its apiVersion and kind against the cluster's release and feature gates";
-  const auto project = project_providing(kind.group);
+  const auto project = project_providing(kind.group).value_or("the project that defines it");
+  const std::string_view add = "add its CRD to the bundle (another -f, or a chart's switch for it)";
+  if (surroundings.takes_prerequisites) {
+    return format(
+        "{}, or switch off what makes these objects; if users install {} first, pass --requires PATH or "
+        "--requires {}",
+        add, project, kind.group);
+  }
   return format(
-      "add its CRD to the bundle (another -f, or a chart's switch for it), install {} first, or switch off "
-      "what "
-      "makes these objects; if something else is about to define it, pass --expect-crds {}",
-      project.value_or("the project that defines it"), kind.group);
+      "{}, install {} first, or switch off what makes these objects; if something else is about to define "
+      "it, pass --expect-crds {}",
+      add, project, kind.group);
 }
 
 std::string instances_note(const Bundle& bundle, const ObjectIds& instances) {
@@ -206,7 +212,7 @@ void add_chart_advice(Diagnostic& error, const Bundle& bundle, const ObjectIds& 
   error.help = join(cures, ", or ");
 }
 
-Diagnostic missing_kind(const Bundle& bundle, const ObjectIds& instances, const Catalog& catalog) {
+Diagnostic missing_kind(const Bundle& bundle, const ObjectIds& instances, const Surroundings& surroundings) {
   const Object& first = bundle[instances.front()];
   const GroupKind kind = first.key.group_kind();
   Diagnostic error{.code = "missing-kind",
@@ -214,9 +220,9 @@ Diagnostic missing_kind(const Bundle& bundle, const ObjectIds& instances, const 
                                      kind.kind, first.api_version()),
                    .where = first.where,
                    .notes = {instances_note(bundle, instances)},
-                   .help = cures_for(kind)};
+                   .help = cures_for(kind, surroundings)};
   add_chart_advice(error, bundle, instances);
-  if (const auto meant = near_miss(kind, catalog.preferred())) {
+  if (const auto meant = near_miss(kind, surroundings.catalog.preferred())) {
     error.help = format("if {} ({}) is meant, write that; otherwise {}", meant->kind, meant->api_version(),
                         error.help);
   }
@@ -252,7 +258,7 @@ UnservedKinds find_unserved_kinds(const Bundle& bundle, const Rights& rights,
     } else if (catalog.find(kind) != nullptr || bundle.crd_of(kind)) {
       unserved.errors.push_back(unserved_version(bundle, instances, catalog));
     } else {
-      unserved.errors.push_back(missing_kind(bundle, instances, catalog));
+      unserved.errors.push_back(missing_kind(bundle, instances, surroundings));
     }
   }
   std::ranges::stable_sort(unserved.errors, {}, &Diagnostic::where);

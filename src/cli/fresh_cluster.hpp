@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "keelson/offline.hpp"
+
+// What the commands that need no cluster assume of one.
+namespace keelson::cli {
+
+struct FreshClusterFlags {
+  std::string kube_version;
+  AppName app;
+  std::vector<std::string> prerequisites;  // Paths, URLs and API groups.
+
+  FreshCluster bare() const { return {.kube_version = kube_version, .app = app}; }
+};
+
+// --requires, --kube-version, --name and -n.
+Flags fresh_cluster_flags(FreshClusterFlags& flags);
+
+// Also sees that there is an input, and that standard input is read only once.
+Result<> validate_offline(const FreshClusterFlags& flags, const Inputs& inputs,
+                          const std::string& other_path = {});
+
+// Tells a chart or a kustomization from plain manifests, for a flag that takes any of them.
+Inputs inputs_at(const std::string& path, bool recursive);
+
+// Reads the prerequisites. Their folders are read with all the folders within.
+Result<FreshCluster, Diagnostics> load_fresh_cluster(const FreshClusterFlags& flags);
+
+}  // namespace keelson::cli

@@ -1,0 +1,52 @@
+#include "keelson/offline.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "check/check.hpp"
+#include "check/split.hpp"
+#include "client/state.hpp"
+#include "sources/load.hpp"
+
+namespace keelson {
+namespace {
+
+Result<check::Assumptions> assumptions_of(FreshCluster cluster) {
+  const auto version = schema::parse_kube_version(cluster.kube_version);
+  if (!version) return version.error();
+  check::Assumptions assumed{.version = *version, .ns = cluster.app.ns, .groups = cluster.required_groups};
+  for (Bundle& prerequisite : cluster.prerequisites) {
+    std::ranges::move(prerequisite.contents().objects, std::back_inserter(assumed.prerequisites));
+  }
+  return assumed;
+}
+
+}  // namespace
+
+Result<Bundle, Diagnostics> load_bundle(const Inputs& inputs, const FreshCluster& cluster) {
+  sources::Context context{.app = cluster.app.name, .kube_version = cluster.kube_version};
+  if (!cluster.app.ns.empty()) context.ns = cluster.app.ns;
+  os::Runtime runtime;
+  return make_bundle(sources::load(runtime, inputs, context));
+}
+
+CheckReport check_bundle(Bundle bundle, FreshCluster cluster, std::optional<Bundle> since) {
+  const auto assumed = assumptions_of(std::move(cluster));
+  if (!assumed) return {.findings = {assumed.error()}};
+  std::optional<Objects> earlier;
+  if (since) earlier = std::move(since->contents().objects);
+  return check::examine({std::move(bundle.contents().objects), bundle.warnings()}, *assumed,
+                        std::move(earlier));
+}
+
+Result<Split, Diagnostics> split_bundle(Bundle bundle, FreshCluster cluster, const std::string& folder) {
+  const auto assumed = assumptions_of(std::move(cluster));
+  if (!assumed) return Diagnostics{assumed.error()};
+  auto split = check::cut_for_kubectl(std::move(bundle.contents().objects), *assumed, folder);
+  if (split)
+    split->warnings.insert(split->warnings.begin(), bundle.warnings().begin(), bundle.warnings().end());
+  return split;
+}
+
+}  // namespace keelson
