@@ -37,6 +37,9 @@ struct Overrides {
   bool delete_claims = false;      // Those that have left the bundle.
 };
 
+// Who judges the objects of a run that writes nothing. Either way the cluster is read.
+enum class DryRun { None, Client, Server };
+
 struct ApplyOptions {
   AppName app;  // Without a name, no record is kept and nothing is pruned.
   std::chrono::milliseconds timeout = std::chrono::minutes{10};  // Zero for none.
@@ -47,6 +50,8 @@ struct ApplyOptions {
   bool rollback_on_failure = false;
   bool rebuild_record = false;  // Find the app's objects by their label, rather than trust its record.
   bool never_downgrade_crds = false;
+  bool skip_missing = false;  // Leave out the instances of kinds that nothing supplies.
+  DryRun dry_run = DryRun::None;
   Overrides overrides;
   std::vector<std::string> wait_for;          // "KIND[/NAME]:condition=Ready"
   std::vector<std::string> ignore_fields;     // "KIND[/NAME]:spec.replicas"

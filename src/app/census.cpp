@@ -23,9 +23,13 @@ bool may_hold_data(const Resource& resource) {
 
 }  // namespace
 
-void Tally::add_staying(const Json& object) {
+void Tally::add_staying(const ObjectKey& key) {
   ++staying;
-  if (examples.size() < kExamples) examples.push_back(to_string(key_of(object)));
+  if (examples.size() < kExamples) examples.push_back(to_string(key));
+}
+
+void Tally::add_staying(const Json& object) {
+  add_staying(key_of(object));
   staying_have_finalizers = staying_have_finalizers || !items_at(object, "metadata.finalizers").empty();
 }
 

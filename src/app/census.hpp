@@ -28,6 +28,7 @@ struct Tally {
   std::optional<std::string> unreadable;  // Why the count is incomplete.
 
   void add_staying(const Json& object);
+  void add_staying(const ObjectKey& key);
 };
 
 // What a removal sets out to delete.

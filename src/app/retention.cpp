@@ -53,7 +53,14 @@ class Retention {
 
   void judge_definition(const Holdings::Definition& definition) {
     const ObjectKey key = key_of(definition.crd);
-    const Tally instances = as_it_stands(definition.instances);
+    Tally instances = as_it_stands(definition.instances);
+    // In a preview, the bundle's own instances may not exist yet.
+    if (instances.staying == 0) {
+      const GroupKind kind = kind_defined_by(definition.crd);
+      for (const ObjectKey& other : request_.staying) {
+        if (other.group_kind() == kind) instances.add_staying(other);
+      }
+    }
     const auto reason = reason_to_stay(key, instances);
     if (!reason || request_.policy.delete_crds) return;
     for (const std::string& uid : definition.roots.value_or(Uids{})) {

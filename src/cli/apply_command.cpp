@@ -10,6 +10,7 @@ struct ApplyArguments {
   Inputs inputs;
   OperationFlags common;
   ApplyOptions options;
+  std::string dry_run = "none";
   bool server_side = true;
 };
 
@@ -29,13 +30,17 @@ Result<> validate_apply(const ApplyArguments& arguments) {
 }
 
 int run_apply(ApplyArguments& arguments) {
-  return run_operation(arguments.common, "apply", [&](Client& client, const Control& control) {
+  arguments.options.dry_run = dry_run_named(arguments.dry_run);
+  const auto operation = [&](Client& client, const Control& control) {
     auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
     if (!bundle) return refused(bundle.error(), control);
     arguments.options.app = arguments.common.app;
     arguments.options.timeout = arguments.common.timeout_ms();
     return client.apply(std::move(*bundle), arguments.options, control);
-  });
+  };
+  if (arguments.options.dry_run == DryRun::None) return run_operation(arguments.common, "apply", operation);
+  return run_operation(arguments.common, "apply", operation,
+                       arguments.options.dry_run == DryRun::Server ? " (server dry run)" : " (dry run)");
 }
 
 }  // namespace
@@ -66,6 +71,11 @@ Command apply_command() {
         .value_name = "APP",
         .help = "Keep a record under this name",
         .target = &arguments->common.app.name},
+       {.name = "dry-run",
+        .help = "Say what would happen, and write nothing; with server, the server judges each object",
+        .target = &arguments->dry_run,
+        .choices = {"none", "client", "server"},
+        .bare_value = "client"},
        {.name = "rollback-on-failure",
         .help = "If it fails, go back to the last revision that worked",
         .target = &arguments->options.rollback_on_failure},

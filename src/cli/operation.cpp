@@ -53,6 +53,9 @@ Flags install_flags(ApplyOptions& options) {
              .value_name = "GROUP",
              .help = "Something will define the kinds of this API group: wait for them",
              .target = &options.expect_crds},
+            {.name = "skip-missing",
+             .help = "Leave out, and list, the objects of kinds that nothing supplies",
+             .target = &options.skip_missing},
             {.name = "accept-data-loss",
              .value_name = "CRD",
              .help = "Change this CRD even if instances lose fields or become invalid",
@@ -64,6 +67,11 @@ Flags install_flags(ApplyOptions& options) {
             {.name = "prune", .help = "Remove what has left a named app's bundle", .target = &options.prune}};
   for (Flag& flag : override_flags(options.overrides)) all.push_back(std::move(flag));
   return all;
+}
+
+DryRun dry_run_named(std::string_view word) {
+  if (word == "none") return DryRun::None;
+  return word == "server" ? DryRun::Server : DryRun::Client;
 }
 
 Result<> validate(const AppName& app, const ApplyOptions& options) {

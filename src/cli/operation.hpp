@@ -31,6 +31,9 @@ Flags override_flags(Overrides& overrides);
 // How to install: what apply and rollback share.
 Flags install_flags(ApplyOptions& options);
 
+// The value of --dry-run.
+DryRun dry_run_named(std::string_view word);
+
 // Refuses a malformed name or option before anything is read.
 Result<> validate(const AppName& app, const ApplyOptions& options = {});
 

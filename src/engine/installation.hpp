@@ -23,6 +23,7 @@ struct InstallPolicy {
   bool fail_fast = true;
   bool prune = false;
   bool never_downgrade_crds = false;
+  bool skip_missing = false;
   std::vector<health::WaitFor> wait_for;
   std::vector<IgnoredField> ignored_fields;
   std::vector<ObjectPattern> replace;
@@ -74,6 +75,7 @@ struct Installation {
   Catalog catalog;                 // After it.
   Objects webhook_configurations;  // On the cluster before the run.
   std::set<ObjectKey> retired;     // The app's objects that have left the bundle.
+  Objects skipped;                 // Left out, as their kinds are missing.
 };
 
 }  // namespace keelson::engine

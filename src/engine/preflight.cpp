@@ -7,6 +7,7 @@
 #include "cluster/discovery.hpp"
 #include "cluster/resources.hpp"
 #include "engine/suspension.hpp"
+#include "graph/leftovers.hpp"
 #include "graph/rights.hpp"
 #include "health/wait_for.hpp"
 #include "manifest/kinds.hpp"
@@ -29,6 +30,8 @@ class Planner {
     run_.report(prepared.diagnostics);
     plan_.objects = std::move(prepared.objects);
     plan_.catalog = std::move(prepared.catalog);
+    if (plan_.policy.skip_missing)
+      plan_.skipped = graph::take_out_missing(plan_.objects, plan_.catalog, plan_.policy.expected_groups);
     for (Object& object : plan_.objects) {
       if (object.key.name.empty()) generate_name(object);
       keys_.insert(object.key);

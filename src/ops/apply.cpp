@@ -3,12 +3,17 @@
 #include "engine/install.hpp"
 #include "ops/deployment.hpp"
 #include "ops/preparation.hpp"
+#include "ops/preview.hpp"
 
 namespace keelson::ops {
 
 void apply(const Session& session, Objects objects, const ApplyOptions& options) {
   if (objects.empty()) {
     return session.run.fail(Diagnostic{.code = "no-objects", .message = "there are no objects to apply"});
+  }
+  if (options.dry_run != DryRun::None) {
+    dry_run(session, std::move(objects), options);
+    return;
   }
   if (options.app.name.empty()) {
     if (auto prepared = prepare_apply(session, std::move(objects), options, nullptr)) {

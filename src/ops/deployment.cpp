@@ -10,6 +10,7 @@
 #include "engine/writer.hpp"
 #include "manifest/kinds.hpp"
 #include "ops/policy.hpp"
+#include "ops/preview.hpp"
 
 namespace keelson::ops {
 namespace {
@@ -40,6 +41,7 @@ Deployment::Deployment(const Session& session, const app::AppId& app)
       lock_(run_, app, session.holder) {}
 
 bool Deployment::deploy(Objects objects, const ApplyOptions& options, const std::string& description) {
+  if (options.dry_run != DryRun::None) return dry_run(session_, std::move(objects), options);
   for (;;) {
     auto prepared = prepare_apply(session_, std::move(objects), options, &store_);
     if (!prepared) return false;

@@ -25,6 +25,7 @@ Result<engine::InstallPolicy> install_policy(const ApplyOptions& options,
                                .fail_fast = options.fail_fast,
                                .prune = app && options.prune,
                                .never_downgrade_crds = options.never_downgrade_crds,
+                               .skip_missing = options.skip_missing,
                                .expected_groups = options.expect_crds,
                                .accept_data_loss = options.accept_data_loss,
                                .suspend_webhooks = options.suspend_webhooks};

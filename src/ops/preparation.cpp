@@ -1,9 +1,27 @@
 #include "ops/preparation.hpp"
 
 #include "app/membership.hpp"
+#include "base/text.hpp"
+#include "graph/leftovers.hpp"
 #include "ops/policy.hpp"
 
 namespace keelson::ops {
+namespace {
+
+// False if the run must not go on.
+bool tell_of_unsupplied_kinds(engine::Run& run, const engine::Installation& plan) {
+  if (auto note = graph::note_leftovers(plan.objects, plan.catalog, plan.policy.expected_groups))
+    run.note(std::move(*note));
+  for (const Object& object : plan.skipped)
+    run.act(object.key, Action::Skipped, format("kind {} is missing", to_string(object.key.group_kind())));
+  if (plan.skipped.empty() || !plan.objects.empty() || plan.policy.label.empty()) return true;
+  run.fail(Diagnostic{.code = "no-objects",
+                      .message = "every object was skipped, which would leave the app empty",
+                      .help = "install the missing kinds first; to uninstall, use `keelson delete`"});
+  return false;
+}
+
+}  // namespace
 
 std::optional<Preparation> prepare_apply(const Session& session, Objects objects, const ApplyOptions& options,
                                          app::Store* store) {
@@ -37,6 +55,7 @@ std::optional<Preparation> prepare_apply(const Session& session, Objects objects
     return {};
   });
   if (!finished || run.outcome().failures.size() > earlier_failures) return std::nullopt;
+  if (!tell_of_unsupplied_kinds(run, prepared.plan)) return std::nullopt;
   return prepared;
 }
 

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "keelson/events.hpp"
+
+// What an apply would do. Read these by name: later releases add fields.
+namespace keelson {
+
+// What would befall one object.
+struct Change {
+  ObjectKey object;
+  std::string version;  // Of its API.
+  Location where;       // Empty for an object that is not in the bundle.
+  Action action = Action::Unchanged;
+  bool migrates = false;  // It is a CRD, and its instances would move to a new storage version.
+  bool refused = false;   // The action would fail, as the outcome explains.
+  bool local = false;     // No server has judged it.
+  std::string detail;     // Why it would be kept, skipped or replaced, or why no server has judged it.
+};
+
+// A milestone that an object reaches once others have been reached.
+struct PlanStep {
+  struct Wait {
+    std::size_t step = 0;  // An index into Plan::steps.
+    std::string rule;
+    std::string because;
+  };
+
+  std::optional<std::size_t> change;  // An index into Plan::changes. Only a barrier has none.
+  std::string milestone;  // "applied", "ready", "discoverable", "answering", "migrated", "gone" or "barrier"
+  std::string label;      // What a barrier stands for.
+  std::vector<Wait> waits;
+};
+
+struct Plan {
+  Outcome outcome;       // It has succeeded if nothing was found that would fail the apply.
+  bool offline = false;  // It is for a fresh cluster, rather than a real one.
+  std::vector<Change> changes;
+  std::vector<PlanStep> steps;
+  std::vector<std::size_t> longest_chain;  // Steps, each waiting for the one before.
+  Diagnostics diagnostics;                 // Warnings and notes.
+};
+
+// An object that would change, as YAML with Secret values masked. A side on which it does not exist is empty.
+struct Difference {
+  Change change;
+  std::string file_name;  // As kubectl names it: "apps.v1.Deployment.shop.web".
+  std::string before, after;
+};
+
+struct Diff {
+  Outcome outcome;
+  std::vector<Difference> differences;
+};
+
+}  // namespace keelson

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/installation.hpp"
+#include "engine/run.hpp"
+
+// Asking the server what a write would come to. Every request here is a dry run.
+namespace keelson::engine {
+
+struct DryWrite {
+  Json object;  // As it would be stored.
+  bool replaces = false;
+};
+
+// Takes the turns that the Writer would: conflicts, inherited fields, blocking defaults, replacement. `live`
+// is the whole object or null, and `body` is what would be sent. Warnings go to the run.
+cluster::Reply<DryWrite> write_dry(Run& run, const Installation& plan, const Object& object, const Json& live,
+                                   const Json& body);
+
+// Why the refusal says nothing about the real run, which would have removed its cause by then; none if it
+// stands.
+std::optional<std::string> excuse_for(const cluster::Error& refusal, const Installation& plan,
+                                      graph::ObjectId id);
+
+// For an object whose namespace does not exist yet: what the server finds invalid in it in any namespace.
+std::optional<cluster::Error> invalid_anywhere(cluster::Api& api, const Resource& resource, Json body);
+
+}  // namespace keelson::engine
