@@ -34,7 +34,9 @@ bool mentions(const Json& value, std::string_view name) {
 // A neighbour that may create such objects, or a custom resource that names it, as an ExternalSecret does.
 bool is_likely_made(const Subject& subject, const ObjectKey& key) {
   const Resource* resource = subject.prepared.catalog.find(key.group_kind());
-  if (key.ns.empty() || resource == nullptr) return false;
+  // Most operators may create accounts and Services, but for their operands: a bundle brings its own.
+  if (key.ns.empty() || resource == nullptr || key == kinds::kService || key == kinds::kServiceAccount)
+    return false;
   const graph::Access create{
       .verb = "create", .group = key.group, .resource = resource->plural, .ns = key.ns};
   return std::ranges::any_of(subject.bundle.objects(), [&](const Object& object) {

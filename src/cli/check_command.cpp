@@ -106,6 +106,7 @@ Command check_command() {
                 .help = "An earlier release: list what this one needs, and that one did not",
                 .target = &arguments->since}});
   command.add(output_flags(arguments->output, {"text", "json", "sarif"}));
+  default_to_stack(command, arguments->inputs, arguments->cluster.app);
   return command;
 }
 

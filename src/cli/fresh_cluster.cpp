@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "cli/operation.hpp"
 #include "graph/providers.hpp"
 #include "schema/built_in.hpp"
 
@@ -68,7 +69,8 @@ Result<> validate_offline(const FreshClusterFlags& flags, const Inputs& inputs,
     return misuse("standard input can be read only once", "give a file for all but one");
   }
   const auto version = schema::parse_kube_version(flags.kube_version);
-  return version ? Result<>{} : version.error();
+  if (!version) return version.error();
+  return validate(flags.app);
 }
 
 Inputs inputs_at(const std::string& path, bool recursive) {

@@ -83,6 +83,7 @@ Command split_command() {
                 .required = true}});
   command.add(fresh_cluster_flags(arguments->cluster));
   command.add(output_flags(arguments->output, {"text", "json"}));
+  default_to_stack(command, arguments->inputs, arguments->cluster.app);
   return command;
 }
 
