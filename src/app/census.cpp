@@ -4,6 +4,7 @@
 
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "cluster/resources.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::app {
@@ -19,6 +20,13 @@ bool may_hold_data(const Resource& resource) {
   return resource.namespaced && resource.listable &&
          (!is_built_in_group(resource.group) || is_workload(key) || key == kinds::kClaim ||
           key == kinds::kConfigMap || key == kinds::kSecret);
+}
+
+// A server that lags behind its peers answers 404 for a kind that has instances.
+bool is_still_defined(cluster::Api& api, const Resource& resource) {
+  const auto crd = api.find({cluster::resources::kCrds, "", resource.plural + "." + resource.group},
+                            cluster::Detail::Metadata);
+  return !crd || (!crd->is_null() && !is_terminating(*crd));
 }
 
 }  // namespace
@@ -99,9 +107,8 @@ void Census::visit(const Resource& resource, const std::string& ns, Tally& tally
         for (const Json& object : page.items) take(object);
         return true;
       });
-  if (!listed && !cluster::is_absence(listed.error())) {
-    tally.unreadable = format("{} cannot be listed: {}", resource.plural, listed.error().message);
-  }
+  if (listed || (cluster::is_absence(listed.error()) && !is_still_defined(api_, resource))) return;
+  tally.unreadable = format("{} cannot be listed: {}", resource.plural, listed.error().message);
 }
 
 Tally Census::instances_of(const Json& crd, std::map<std::string, Tally>* namespaces) {

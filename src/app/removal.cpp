@@ -41,7 +41,6 @@ class RemovalSteps final : public engine::Steps {
                Removed& removed)
       : run_(run), api_(run.api()), plan_(plan), leave_home_(leave_home), removed_(removed), tracker_(api_) {
     for (const Object& object : plan.doomed) {
-      if (object.key == kinds::kCrd) doomed_kinds_.insert(kind_defined_by(object.body));
       if (object.key == kinds::kService) services_.insert(object.key);
     }
   }
@@ -56,6 +55,7 @@ class RemovalSteps final : public engine::Steps {
       run_.act(object.key, Action::Kept, *reason);
       return {};
     }
+    if (object.key == kinds::kCrd) cleared_kinds_.insert(kind_defined_by(object.body));
     if (id == plan_.home && leave_home_) {
       if (auto left = leave_home_(); !left) return StepFailure{left.error()};
     }
@@ -119,7 +119,7 @@ class RemovalSteps final : public engine::Steps {
     if (object.key == kinds::kCrd && !plan_.policy.delete_crds) {
       tally = plan_.census->instances_of(object.body);
     } else if (object.key == kinds::kNamespace && !plan_.policy.delete_namespaces) {
-      plan_.census->add_contents(object.key.name, doomed_kinds_, tally);
+      plan_.census->add_contents(object.key.name, cleared_kinds_, tally);
     }
     return reason_to_stay(object.key, tally);
   }
@@ -190,7 +190,7 @@ class RemovalSteps final : public engine::Steps {
   const std::function<Result<>()>& leave_home_;
   Removed& removed_;
   cluster::Tracker tracker_;
-  std::set<GroupKind> doomed_kinds_;
+  std::set<GroupKind> cleared_kinds_;  // Their CRDs have passed the last look.
   std::set<ObjectKey> services_;
   std::map<graph::StepId, cluster::Target> lingering_;
   bool is_sweeping_ = false;
