@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/lifecycle.hpp"
 
 namespace keelson::engine {
 namespace {
@@ -79,8 +80,7 @@ const graph::Webhook* WebhookWaits::named_in(std::string_view message) const {
   const graph::Webhook* found = nullptr;
   for (const graph::Webhook& webhook : plan_.order.webhooks) {
     // When a release renames a configuration, it is the old one that is in the way.
-    if (webhook.name == name && (found == nullptr || plan_.retired.contains(webhook.configuration)))
-      found = &webhook;
+    if (webhook.name == name && (found == nullptr || awaits_pruning(webhook.configuration))) found = &webhook;
   }
   return found;
 }
@@ -106,14 +106,24 @@ BackendState WebhookWaits::probe(const ObjectKey& service) {
   return latest.state;
 }
 
+bool WebhookWaits::awaits_pruning(const ObjectKey& configuration) const {
+  return plan_.retired.contains(configuration) && !dealt_with_.contains(configuration);
+}
+
+// It stays among the retired, so that the pruning that follows takes it out of the record.
 void WebhookWaits::prune_early(const ObjectKey& configuration) {
-  if (plan_.retired.erase(configuration) == 0) return;
+  dealt_with_.insert(configuration);
   const auto target =
       cluster::target_of(cluster::resources::of_webhook_configuration(configuration), configuration);
-  const Json live = run_.api().find(target, cluster::Detail::Metadata).value_or(nullptr);
-  if (!is_applied_by(live, plan_.policy.manager) || apps_owning(live).size() > 1) return;
-  if (run_.api().remove(target, {.uid = std::string{uid_of(live)}})) {
+  const auto live = run_.api().find(target, cluster::Detail::Metadata);
+  if (live && (!is_applied_by(*live, plan_.policy.manager) || apps_owning(*live).size() > 1 ||
+               asks_to_be_kept(*live, Removal::Prune))) {
+    return;
+  }
+  if (live && run_.api().remove(target, {.uid = std::string{uid_of(*live)}})) {
     run_.act(configuration, Action::Pruned, "its backend is dead, and it was blocking the run");
+  } else {
+    dealt_with_.erase(configuration);
   }
 }
 
@@ -121,8 +131,7 @@ StepResult WebhookWaits::unblock(ObjectId blocked, std::string_view message, Dur
   const graph::Webhook* webhook = named_in(message);
   if (webhook == nullptr) return {};
   const bool is_dead = webhook->service && probe(*webhook->service) == BackendState::Dead;
-  if (plan_.policy.prune && (is_dead || how_long > kDeadForSure) &&
-      plan_.retired.contains(webhook->configuration)) {
+  if (plan_.policy.prune && (is_dead || how_long > kDeadForSure) && awaits_pruning(webhook->configuration)) {
     prune_early(webhook->configuration);
     return {};
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string_view>
 
 #include "cluster/tracker.hpp"
@@ -38,6 +39,7 @@ class WebhookWaits {
 
   const graph::Webhook* named_in(std::string_view message) const;
   BackendState probe(const ObjectKey& service);
+  bool awaits_pruning(const ObjectKey& configuration) const;
   void prune_early(const ObjectKey& configuration);
   void until_ca_injected(ObjectId configuration, Progress& progress);
 
@@ -45,6 +47,7 @@ class WebhookWaits {
   Installation& plan_;
   cluster::Tracker& tracker_;
   std::map<ObjectKey, Probe> probes_;
+  std::set<ObjectKey> dealt_with_;  // Retired configurations that were pruned early, or must stay.
 };
 
 }  // namespace keelson::engine

@@ -9,6 +9,7 @@
 #include "engine/install.hpp"
 #include "engine/writer.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/lifecycle.hpp"
 #include "ops/policy.hpp"
 #include "ops/preview.hpp"
 
@@ -95,6 +96,7 @@ Deployment::Begun Deployment::begin(Preparation& prepared, bool stores_manifests
   obstacles_.suspend_webhooks = plan.policy.suspend_webhooks;
   obstacles_.may_remove = [this, prunes = plan.policy.prune](const Object& configuration) {
     return prunes && record_.retired.contains(configuration.key) &&
+           !asks_to_be_kept(configuration.body, Removal::Prune) &&
            engine::apps_owning(configuration.body) == std::vector{app_.manager()};
   };
   Result<bool> saved = false;
