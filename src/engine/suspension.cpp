@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "engine/preflight.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::engine {
@@ -62,6 +63,14 @@ Result<> suspend_webhooks(cluster::Api& api, const ObjectKey& configuration, con
 
 Result<> restore_webhooks(cluster::Api& api, const ObjectKey& configuration, const std::string& manager) {
   return set_suspended(api, configuration, manager, false);
+}
+
+Result<> restore_all_webhooks(cluster::Api& api, const std::string& manager) {
+  for (const Object& configuration : list_webhook_configurations(api)) {
+    if (annotation(configuration.body, kSuspendedBy) != manager) continue;
+    if (auto restored = restore_webhooks(api, configuration.key, manager); !restored) return restored;
+  }
+  return {};
 }
 
 }  // namespace keelson::engine

@@ -17,5 +17,7 @@ Result<> suspend_webhooks(cluster::Api& api, const ObjectKey& configuration, con
 
 // Does nothing if they are not suspended.
 Result<> restore_webhooks(cluster::Api& api, const ObjectKey& configuration, const std::string& manager);
+// Restores every configuration that `manager` has suspended, in this run or a killed one.
+Result<> restore_all_webhooks(cluster::Api& api, const std::string& manager);
 
 }  // namespace keelson::engine

@@ -7,6 +7,7 @@
 #include "cluster/resources.hpp"
 #include "engine/disappearance.hpp"
 #include "engine/install.hpp"
+#include "engine/suspension.hpp"
 #include "engine/writer.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/lifecycle.hpp"
@@ -269,7 +270,15 @@ void Deployment::undo(const ApplyOptions& options) {
 }
 
 void Deployment::unlock() {
-  if (lock_.is_held()) run_.wind_up([this] { lock_.release(); });
+  if (!lock_.is_held()) return;
+  run_.wind_up([this] { lock_.release(); });
+  if (obstacles_.suspend_webhooks.empty()) return;
+  // Those that were suspended for the record's sake, before or after the install.
+  run_.wind_up([this] {
+    if (auto restored = engine::restore_all_webhooks(run_.api(), app_.manager()); !restored) {
+      run_.fail(restored.error());
+    }
+  });
 }
 
 }  // namespace keelson::ops

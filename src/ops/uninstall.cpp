@@ -7,6 +7,7 @@
 #include "cluster/discovery.hpp"
 #include "cluster/resources.hpp"
 #include "engine/backend.hpp"
+#include "engine/suspension.hpp"
 #include "ops/policy.hpp"
 #include "schema/prepare.hpp"
 
@@ -138,6 +139,10 @@ class Uninstall {
     });
     if (begun) remove_members(store, lock);
     if (lock.is_held()) run_.wind_up([&] { lock.release(); });
+    if (options_.dry_run || !run_.outcome().succeeded()) return;
+    // An apply that was killed may have left another's webhooks suspended.
+    run_.attempt("restoring suspended webhooks",
+                 [&] { return engine::restore_all_webhooks(run_.api(), app.manager()); });
   }
 
   Result<> load(app::Store& store) {
