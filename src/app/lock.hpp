@@ -4,6 +4,7 @@
 #include <string>
 
 #include "app/store.hpp"
+#include "base/tasks.hpp"
 #include "cluster/lease.hpp"
 #include "engine/run.hpp"
 
@@ -26,15 +27,22 @@ class Lock {
 
   // Waits for as long as another run holds it.
   Result<> acquire(const OnObstacle& on_obstacle);
+  // Whether acquiring failed because the app's namespace has gone, or is going.
+  bool is_homeless() const { return is_homeless_; }
+  // The run is about to delete that namespace. It keeps the lock until the Lease goes too, which is no loss.
+  void go_with_home() { goes_with_home_ = true; }
   void release();
 
  private:
+  void hold_back_while_in_doubt();
+  void keep_renewing();
   void stop_renewing();
 
   engine::Run& run_;
   AppId app_;
   cluster::Lease lease_;
-  bool is_held_ = false;
+  bool is_held_ = false, is_homeless_ = false, goes_with_home_ = false, has_doubted_ = false;
+  Latch home_is_going_{run_.loop()};
   TaskGroup renewal_;
 };
 

@@ -51,6 +51,8 @@ std::string content_of(const engine::Installation& plan) {
 Record before_install(Record record, const engine::Installation& plan, Revision candidate) {
   record.deleting = false;
   record.retired = plan.retired;
+  // A run that waits for the lock must not count on what this one may prune.
+  for (const ObjectKey& key : plan.retired) record.inventory[key] = {};
   for (std::size_t id = 0; id < plan.objects.size(); ++id) {
     if (plan.intents[id].writes()) record.inventory[plan.objects[id].key] = {};
   }

@@ -113,7 +113,8 @@ Deployment::Begun Deployment::begin(Preparation& prepared, bool stores_manifests
       if (stores_manifests) manifests = app::encode_manifests(plan.objects);
     };
     all_of(run_.loop(), {lock, compress});
-    if (!locked) return locked;
+    // A delete that we waited for has taken the namespace along.
+    if (!locked) return lock_.is_homeless() && !prepared.home.error ? Result<>{} : locked;
     if (stores_manifests) {
       const auto blob = store_.put(manifests);
       if (!blob) return blob.error();

@@ -125,7 +125,8 @@ class Uninstall {
     const bool begun = run_.attempt("locking app " + to_string(app), [&]() -> Result<> {
       if (auto loaded = load(store); !loaded) return loaded;
       if (!options_.dry_run && has_home(app)) {
-        if (auto locked = lock.acquire(app::clear_obstacles(run_, obstacles)); !locked) return locked;
+        auto locked = lock.acquire(app::clear_obstacles(run_, obstacles));
+        if (!locked && !lock.is_homeless()) return locked;
         // A run that we had to wait for will have changed both.
         if (auto loaded = load(store); !loaded) return loaded;
         if (auto discovered = discover(); !discovered) return discovered;
@@ -155,14 +156,19 @@ class Uninstall {
 
   void remove_members(app::Store& store, app::Lock& lock) {
     const auto erase_record = [&] { return lock.is_held() ? store.erase() : Result<>{}; };
+    // Unlocking first would let a waiting apply into a namespace that is about to go.
     const auto leave_home = [&] {
+      lock.go_with_home();
+      return erase_record();
+    };
+    const auto unlock = [&] {
       auto erased = erase_record();
       if (erased) lock.release();
       return erased;
     };
     if (!has_record_ && !in_file_.empty()) {
       // The file may list the home namespace, which would take the Lease with it.
-      if (run_.attempt("unlocking the app", leave_home)) carry_out({policy(std::nullopt), in_file_});
+      if (run_.attempt("unlocking the app", unlock)) carry_out({policy(std::nullopt), in_file_});
       return;
     }
     app::RemovalRequest request{policy(store.app()), {}, record_->retired};
