@@ -17,6 +17,8 @@
 namespace keelson::ops {
 namespace {
 
+constexpr std::string_view kRollbackTo = "rollback to ";
+
 Diagnostic no_revision(const app::AppId& app, const app::Record& record, std::optional<int> number) {
   std::vector<std::string> numbers;
   for (const app::Revision& revision : record.revisions) numbers.push_back(std::to_string(revision.number));
@@ -25,6 +27,14 @@ Diagnostic no_revision(const app::AppId& app, const app::Record& record, std::op
                             : format("app {} has no earlier revision that was deployed", to_string(app)),
           .notes = {"its record holds revisions " + join(numbers, ", ")},
           .help = "`keelson history` describes them"};
+}
+
+// After a rollback that did not finish, the last deployed revision is the very one that it was leaving.
+const app::Revision* to_go_back_to(const app::Record& record) {
+  const app::Revision* latest = record.latest();
+  const bool is_under_way = latest != nullptr && latest->state != app::RevisionState::Deployed &&
+                            latest->description.starts_with(kRollbackTo);
+  return is_under_way ? latest : record.fallback();
 }
 
 void prepend(std::vector<std::string>& to, const std::vector<std::string>& more) {
@@ -227,7 +237,7 @@ bool Deployment::roll_back(std::optional<int> number, ApplyOptions options) {
     const auto record = store_.load();
     if (!record) return record.error();
     if (!*record) return no_such_app(app_);
-    const app::Revision* revision = number ? (*record)->revision(*number) : (*record)->fallback();
+    const app::Revision* revision = number ? (*record)->revision(*number) : to_go_back_to(**record);
     if (revision == nullptr) return no_revision(app_, **record, number);
     auto manifests = store_.manifests(*revision);
     if (!manifests) return manifests.error();
@@ -238,7 +248,7 @@ bool Deployment::roll_back(std::optional<int> number, ApplyOptions options) {
     prepend(options.expect_crds, revision->settings.expect_crds);
     return {};
   });
-  return loaded && deploy(std::move(objects), options, format("rollback to {}", *number));
+  return loaded && deploy(std::move(objects), options, format("{}{}", kRollbackTo, *number));
 }
 
 void Deployment::undo(const ApplyOptions& options) {
