@@ -97,10 +97,11 @@ Duration Api::patience_for(const Error& error) const {
 
 Reply<Response> Api::send(const Request& request) {
   const Instant start = loop_.now();
+  bool is_retry = false;
   for (Backoff backoff{loop_, 50ms, 2s};;) {
     Exchange exchange = attempt(request);
     has_answered_ = has_answered_ || exchange.has_value();
-    outage_.reset();
+    if (is_retry) outage_.reset();  // That another request succeeds does not end an outage.
     was_admitted_ = was_admitted_ || (exchange && exchange->status != 401);
     if (exchange && exchange->status < 300) return std::move(*exchange);
     Error error = exchange ? classify(*exchange) : classify(exchange.error());
@@ -113,6 +114,7 @@ Reply<Response> Api::send(const Request& request) {
       pause += exchange->retry_after.value_or(0s);
     }
     outage_ = std::move(error);
+    is_retry = true;
     loop_.sleep(pause);
   }
 }

@@ -12,6 +12,12 @@ std::optional<long long> version_number(const Json& object) {
   return parse_integer(text_at(object, "metadata.resourceVersion"));
 }
 
+// How long one server of a cluster may not know a kind that another has accepted an object of.
+constexpr Duration kLongestLag = 10s;
+
+// A missing object is named: widgets.example.com "w" not found.
+bool is_about_the_kind(const Error& absence) { return !absence.message.ends_with("\" not found"); }
+
 // Field selectors separate terms with commas and equals signs.
 std::string name_selector(std::string_view name) {
   std::string selector = "metadata.name=";
@@ -107,13 +113,21 @@ Reply<> Tracker::watch_alone(const Target& target, Detail detail, Json& seen, co
     return !is_over(change, seen);
   };
   std::string version = string_at(seen, "metadata.resourceVersion");
+  std::optional<Instant> unserved_since;
   for (Backoff backoff{api_.loop(), 100ms, 1s};; backoff.pause()) {
     if (!version.empty() && watch(api_, query, std::exchange(version, ""), show)) return {};
     // The object's own version may be too old to watch from; a list's never is.
     if (const auto listed = api_.page({query.resource, query.ns, "", query.fields, Detail::Metadata}, 1)) {
       version = listed->resource_version;
     }
-    auto now = api_.find(target, detail);
+    auto now = api_.get(target, detail);
+    if (!now && is_absence(now.error())) {
+      if (!seen.is_null() && !is_terminating(seen) && is_about_the_kind(now.error())) {
+        if (!unserved_since) unserved_since = api_.loop().now();
+        if (api_.loop().now() < *unserved_since + kLongestLag) continue;
+      }
+      now = Json();
+    }
     if (failed_with(now, Fault::WebhookDown) || failed_with(now, Fault::ApiDown)) continue;
     if (!now) return now.error();
     const Change change = now->is_null() ? Change::Deleted : Change::Present;

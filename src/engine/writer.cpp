@@ -1,5 +1,6 @@
 #include "engine/writer.hpp"
 
+#include <algorithm>
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "engine/disappearance.hpp"
@@ -23,6 +24,12 @@ bool differs(const Json& before, const Json& after, std::string_view manager) {
   return at(after, "metadata.generation").is_null() || changed("metadata.generation") ||
          changed("metadata.labels") || changed("metadata.annotations") ||
          applied_entry(before, manager) != applied_entry(after, manager);
+}
+
+bool is_only_ours(const Json& live, std::string_view manager) {
+  return std::ranges::all_of(managed_entries(live), [&](const Json& entry) {
+    return text_at(entry, "manager") == manager || !text_at(entry, "subresource").empty();
+  });
 }
 
 bool bears_on_rights(const ObjectKey& key) {
@@ -89,7 +96,13 @@ class Writer::Attempts {
     auto written =
         run_.api().patch(target_, cluster::Patch::Apply, body_to_send(manifest_, intent_, policy_), options);
     if (!written) return written.error();
+    // An earlier attempt may have created it, and lost its reply.
+    const bool was_retried =
+        !written->created && intent_.live.is_absent() && is_only_ours(written->object, policy_.manager);
+    written->created = written->created || was_retried;
     record(std::move(*written), options.detail);
+    // By now it may have a status, of which no watch would tell.
+    if (was_retried && options.detail != detail_needed()) refresh();
     return !is_terminating(live_) && (has_inherited_ || !inherit_fields(live_, policy_.manager));
   }
 
