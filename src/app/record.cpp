@@ -72,6 +72,8 @@ void after_install(Record& record, const engine::Installation& plan) {
     record.inventory[plan.objects[id].key] = plan.intents[id].receipt;
   }
   settle_scopes(record, plan.catalog);
+  // An object that has learnt its scope has a new hash.
+  if (!record.revisions.empty()) record.revisions.back().content = content_of(plan);
 }
 
 void conclude_revision(Record& record, bool succeeded) {

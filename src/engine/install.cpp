@@ -1,5 +1,6 @@
 #include "engine/install.hpp"
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "engine/diagnosis.hpp"
@@ -111,7 +112,10 @@ class InstallSteps final : public Steps {
     if (awaited_.contains(id) && plan_.catalog.find(object.key.group_kind(), object.version) == nullptr) {
       if (auto served = until_kind_is_served(id, progress); !served) return served;
     }
-    if (!plan_.catalog.find(object)->namespaced) plan_.objects[id].set_namespace("");
+    if (!plan_.catalog.find(object)->namespaced && !object.key.ns.empty()) {
+      plan_.objects[id].set_namespace("");
+      intent.hash = short_digest(to_canonical_json(object.body));  // As the next run will see it.
+    }
     if (intent.course == Course::KeepLive) return share_crd(id, progress);
     if (is_webhook_configuration(object.key) && is_suspended(make_object(intent.live.object), plan_.policy)) {
       if (auto restored = restore_webhooks(run_.api(), object.key, plan_.policy.manager); !restored) {
