@@ -203,9 +203,13 @@ class InstallSteps final : public Steps {
       const Catalog& served = served_.until([&](const Catalog& now) { return now.find(object) != nullptr; });
       plan_.catalog.add(*served.find(object));
     };
+    if (!awaited.guessed) {
+      appears();
+      return {};
+    }
     const Work hope_ends = [&] {
       progress.wait_until_done(ready_steps(awaited.producers));
-      run_.loop().sleep(awaited.guessed ? kGuessedProducerGets : run_.timeout());
+      run_.loop().sleep(kGuessedProducerGets);
     };
     if (first_of(run_.loop(), {appears, hope_ends}) == 0) return {};
     return StepFailure{{.code = "kind-never-served",
