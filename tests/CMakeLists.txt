@@ -1,9 +1,13 @@
 find_package(GTest REQUIRED)
 
+option(KEELSON_OPTIMISE_TESTS "Optimise the tests too, for long simulations" OFF)
+
 function(keelson_test_options target)
   keelson_compile_options(${target})
   # Optimising test bodies costs minutes and proves nothing.
-  target_compile_options(${target} PRIVATE -O0)
+  if(NOT KEELSON_OPTIMISE_TESTS)
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
   target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${target} PRIVATE KEELSON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endfunction()

@@ -25,7 +25,7 @@ struct Mishap {
 };
 
 // An API server in memory, for tests of ordering, retries, timeouts and kills in virtual time. It knows no
-// schemas, defaults or rights, and makes no Pods: what depends on those needs a real server.
+// schemas, defaults or rights, and runs no Pods: what depends on those needs a real server.
 //
 // It starts with the namespaces default and kube-system. CRDs are established, and workloads, claims and
 // APIServices turn ready, the moment that they are written, unless scripted otherwise. A fail-closed webhook
@@ -52,6 +52,8 @@ class FakeCluster final : public cluster::Cluster {
   void ready_after(const ObjectKey& key, Duration delay) { controllers_.fates[key] = {.after = delay}; }
   void never_ready(const ObjectKey& key) { controllers_.fates[key] = {.after = std::nullopt}; }
 
+  // From now on each Deployment has one Pod, as ready as it is, unless a webhook keeps that out.
+  void make_pods() { controllers_.makes_pods = true; }
   // For a Job that fails, or a custom resource. observedGeneration is added.
   void status_after(const ObjectKey& key, Duration delay, const Json& status);
 

@@ -70,6 +70,7 @@ void Controllers::react(const Revision& revision) {
     server_.put_directly(bare_object("v1", "ServiceAccount", key.name, "default"));
     server_.put_directly(bare_object("v1", "ConfigMap", key.name, "kube-root-ca.crt"));
   }
+  if (makes_pods && key == kinds::kDeployment) update_pod(key);
   if (key == kinds::kService || is_workload(key)) update_endpoints(key.ns);
 }
 
@@ -143,6 +144,22 @@ void Controllers::finish_emptying(const ObjectKey& container) {
   const Json& object = store_.get(container);
   if (!is_terminating(object) || !items_at(object, "metadata.finalizers").empty()) return;
   if (contents_of(store_, container).empty()) store_.erase(container);
+}
+
+void Controllers::update_pod(const ObjectKey& deployment) {
+  const Json& owner = store_.get(deployment);
+  if (owner.is_null() || is_terminating(owner)) return;
+  Json pod = bare_object("v1", "Pod", deployment.ns, deployment.name + "-pod");
+  make_at(pod, "metadata.labels") = at(owner, "spec.template.metadata.labels");
+  make_at(pod, "metadata.ownerReferences")
+      .emplace_array()
+      .emplace_back(JsonObject{{"apiVersion", "apps/v1"},
+                               {"kind", "Deployment"},
+                               {"name", deployment.name},
+                               {"uid", uid_of(owner)}});
+  make_at(pod, "status") = status_for(pod, is_serving(owner));
+  if (is_serving(owner) || can_start(store_, owner)) return server_.put_directly(std::move(pod));
+  store_.erase(key_of(pod));
 }
 
 void Controllers::update_endpoints(const std::string& ns) {

@@ -29,6 +29,7 @@ class Controllers {
 
   std::map<ObjectKey, Fate> fates;
   std::map<std::string, Finalizing> finalizers;
+  bool makes_pods = false;
 
   // Reacts to every write that it has not seen, its own included.
   void catch_up();
@@ -42,6 +43,7 @@ class Controllers {
   void terminate(const ObjectKey& key, const Json& object);
   void collect_after(const ObjectKey& key, const Json& removed);
   void finish_emptying(const ObjectKey& container);
+  void update_pod(const ObjectKey& deployment);
   void update_endpoints(const std::string& ns);
   void set_status(const ObjectKey& key, const Json& status);
 
