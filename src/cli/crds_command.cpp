@@ -29,7 +29,7 @@ Result<> require_crds_input(const CrdsArguments& arguments) {
 
 int run_crds_ensure(CrdsArguments& arguments) {
   return run_operation(arguments.common, "crds ensure", [&](Client& client, const Control& control) {
-    auto bundle = client.load(arguments.inputs, control);
+    auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
     if (!bundle) return refused(bundle.error(), control);
     arguments.options.app = arguments.common.app;
     arguments.options.timeout = arguments.common.timeout_ms();

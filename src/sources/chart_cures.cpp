@@ -6,17 +6,23 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "manifest/catalog.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/reader.hpp"
 #include "sources/template_text.hpp"
 
 namespace keelson::sources {
 namespace {
 
 // The line at which a file, templated or not, names the kind in a CRD.
-std::optional<int> line_defining(std::string_view text, const GroupKind& kind) {
+std::optional<int> line_defining(std::string_view name, std::string_view text, const GroupKind& kind) {
   if (!contains(text, kinds::kCrd.kind) || !contains(text, kind.kind) || !contains(text, kind.group))
     return {};
-  if (contains(text, format(R"("kind": "{}")", kind.kind))) return 1;
+  if (is_crd_file(name)) {
+    for (const Object& object : read_manifests(text, name, Keep::Values).objects) {
+      if (object.key == kinds::kCrd && kind_defined_by(object.body) == kind) return object.where.line;
+    }
+  }
   if (lines_setting(text, "group", kind.group, Indent::Any).empty()) return {};
   const auto instances = lines_setting(text, "kind", kind.kind, Indent::None);
   for (const int line : lines_setting(text, "kind", kind.kind, Indent::Any)) {
@@ -99,7 +105,8 @@ const KindAdvice& ChartCures::ways_to_define(const GroupKind& kind) {
   if (!is_new) return known->second;
   for (const ChartPart& part : chart_.parts) {
     for (const auto& [name, text] : part.files) {
-      if (const auto line = line_defining(text, kind)) known->second.add(way_to_define(part, name, *line));
+      if (const auto line = line_defining(name, text, kind))
+        known->second.add(way_to_define(part, name, *line));
     }
   }
   return known->second;

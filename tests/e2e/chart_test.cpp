@@ -112,6 +112,16 @@ TEST_F(ChartCommands, ApplyNamesTheCuresForAMissingKindAndEachWorks) {
   EXPECT_TRUE(exists("Agent.$GROUP", "one"));
 }
 
+TEST_F(ChartCommands, CheckNamesTheSameCuresOffline) {
+  write_logs_chart();
+  environment["KUBECONFIG"] = folder() / "none";
+  const Ran found = keelson({"check", "--chart", "logs"});
+  EXPECT_EQ(found.code, 1);
+  EXPECT_THAT(found.out, names_the_cures());
+  EXPECT_TRUE(
+      succeeded(keelson({"check", "--chart", "logs", "--set", "monitoring.self.installOperator=true"})));
+}
+
 TEST_F(ChartCommands, AStackOfThreeSourcesNeedsNoArgumentsAndNoOrder) {
   const test::WebServer server{
       [crd = expand(crd_text("Widget"))](const test::WebRequest&) { return test::WebReply{.body = crd}; }};
