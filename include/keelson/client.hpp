@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "keelson/apps.hpp"
 #include "keelson/bundle.hpp"
 #include "keelson/connection.hpp"
 #include "keelson/crd_report.hpp"
@@ -36,6 +38,19 @@ class Client {
 
   // Applies an earlier revision of a named app: by default, the last that was deployed before the latest.
   Outcome rollback(std::optional<int> revision, const ApplyOptions& options, const Control& control = {});
+
+  // These four only read. An app whose record is damaged, or too new, is listed with that problem.
+  Result<std::vector<AppSummary>> list_apps(const ListOptions& options = {}, const Control& control = {});
+  Result<AppSummary> history(const InspectOptions& options, const Control& control = {});
+  Result<AppStatus> status(const InspectOptions& options, const Control& control = {});
+
+  // Tells the status at once, and whenever it changes. When stopped, or at the timeout, it returns the last.
+  Result<AppStatus> watch_status(const InspectOptions& options,
+                                 const std::function<void(const AppStatus&)>& on_status,
+                                 const Control& control = {});
+
+  // Ends a named app, and leaves its objects in place.
+  Outcome forget(const ForgetOptions& options, const Control& control = {});
 
   // Uninstalls a named app, and returns when it is gone.
   Outcome remove(const DeleteOptions& options, const Control& control = {});

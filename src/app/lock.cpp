@@ -6,6 +6,12 @@
 
 namespace keelson::app {
 
+bool can_be_locked(cluster::Api& api, const AppId& app) {
+  const auto home =
+      engine::look_at(api, {cluster::resources::kNamespaces, "", app.ns}, cluster::Detail::Metadata);
+  return !home.is_absent() && !is_terminating(home.object);
+}
+
 // A dead holder's Lease is noticed and outlasted within 15 seconds.
 Lock::Lock(engine::Run& run, const AppId& app, const Holder& holder)
     : run_(run),

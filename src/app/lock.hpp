@@ -16,6 +16,9 @@ struct Holder {
   std::function<bool(std::string_view identity)> is_dead;
 };
 
+// In a namespace that is missing or going, nothing can be locked or recorded.
+bool can_be_locked(cluster::Api& api, const AppId& app);
+
 // Keeps two runs of one app apart. While it is held, the run's writes pause whenever the Lease is in doubt,
 // and the run is aborted if another takes it.
 class Lock {

@@ -32,18 +32,18 @@ Result<> rebuild(cluster::Api& api, const Catalog& served, const AppId& app, std
   return result;
 }
 
-cluster::Reply<> disown(cluster::Api& api, const cluster::Target& target, const AppId& app) {
+cluster::Reply<bool> disown(cluster::Api& api, const cluster::Target& target, const AppId& app) {
   for (;;) {
     const auto live = api.find(target, cluster::Detail::Metadata);
     if (!live) return live.error();
-    if (!belongs_to(*live, app)) return {};
+    if (!belongs_to(*live, app)) return !live->is_null();
     Json change;
     make_at(change, "metadata") = JsonObject{{"resourceVersion", at(*live, "metadata.resourceVersion")},
                                              {"labels", JsonObject{{app.label(), nullptr}}},
                                              {"managedFields", engine::disown_fields(*live, app.manager())}};
     const auto written =
         api.patch(target, cluster::Patch::Merge, change, {.detail = cluster::Detail::Metadata});
-    if (written || is_absence(written.error())) return {};
+    if (written || is_absence(written.error())) return written.has_value();
     if (written.error().fault != cluster::Fault::Stale) return written.error();
   }
 }

@@ -16,7 +16,7 @@ bool belongs_to(const Json& live, const AppId& app);
 // the app's own namespace, where no more is allowed.
 Result<> rebuild(cluster::Api& api, const Catalog& served, const AppId& app, std::optional<Record>& record);
 
-// Takes the app's marks off an object, and changes nothing else.
-cluster::Reply<> disown(cluster::Api& api, const cluster::Target& target, const AppId& app);
+// Takes the app's marks off an object, and changes nothing else. False if there is no such object.
+cluster::Reply<bool> disown(cluster::Api& api, const cluster::Target& target, const AppId& app);
 
 }  // namespace keelson::app

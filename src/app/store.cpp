@@ -24,11 +24,11 @@ std::string data_of(const Json& secret, std::string_view key) {
 }
 
 Diagnostic damaged(const AppId& app, std::string_view what) {
-  return {
-      .code = "damaged-record",
-      .message = format("the record of app {} is damaged: {}", to_string(app), what),
-      .help =
-          "pass --rebuild-record to `apply` or `delete`, which then find the app's objects by their label"};
+  return {.code = "damaged-record",
+          .message = format("the record of app {} is damaged: {}", to_string(app), what),
+          .help =
+              "pass --rebuild-record to `apply`, `delete` or `forget`, which then find its objects by their "
+              "label"};
 }
 
 // A webhook's refusal may quote the record, which holds the app's Secrets.

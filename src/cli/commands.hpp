@@ -13,10 +13,14 @@ Command apply_command();
 Command crds_command();
 Command crds_check_command();
 Command delete_command();
+Command forget_command();
+Command history_command();
+Command list_command();
 Command rollback_command();
 Command check_command();
 Command sandbox_command();
 Command split_command();
+Command status_command();
 Command version_command();
 
 }  // namespace keelson::cli

@@ -1,5 +1,6 @@
 #include "engine/pod_monitor.hpp"
 
+#include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "manifest/kinds.hpp"
@@ -32,6 +33,20 @@ std::string node_of(const Json& pod) {
 }
 
 }  // namespace
+
+int pods_on_down_nodes(cluster::Api& api, const Json& daemon_set) {
+  const auto is_ready = [](const Json& object) {
+    return text_at(condition(object, "Ready"), "status") == "True";
+  };
+  std::vector<Json> pods = api.list(pods_of(daemon_set)).value_or(cluster::Page{}).items;
+  std::erase_if(pods, [&](const Json& pod) { return is_ready(pod) || node_of(pod).empty(); });
+  int count = 0;
+  for_each_index(api.loop(), pods.size(), [&](std::size_t i) {
+    const Json node = api.find({cluster::resources::kNodes, "", node_of(pods[i])}).value_or(nullptr);
+    if (!node.is_null() && !is_ready(node)) ++count;
+  });
+  return count;
+}
 
 PodMonitor::PodMonitor(cluster::Api& api, const Json& workload, std::function<void()> on_findings)
     : api_(api),

@@ -5,7 +5,6 @@
 #include "app/removal.hpp"
 #include "base/text.hpp"
 #include "cluster/discovery.hpp"
-#include "cluster/resources.hpp"
 #include "engine/backend.hpp"
 #include "engine/suspension.hpp"
 #include "ops/policy.hpp"
@@ -124,7 +123,7 @@ class Uninstall {
     app::Lock lock{run_, app, session_.holder};
     const bool begun = run_.attempt("locking app " + to_string(app), [&]() -> Result<> {
       if (auto loaded = load(store); !loaded) return loaded;
-      if (!options_.dry_run && has_home(app)) {
+      if (!options_.dry_run && app::can_be_locked(run_.api(), app)) {
         auto locked = lock.acquire(app::clear_obstacles(run_, obstacles));
         if (!locked && !lock.is_homeless()) return locked;
         // A run that we had to wait for will have changed both.
@@ -180,13 +179,6 @@ class Uninstall {
           {.severity = Severity::Note, .code = "no-such-app", .message = no_such_app(store.app()).message});
     }
     if (carry_out(request, leave_home)) run_.attempt("deleting the app's record", erase_record);
-  }
-
-  // In a namespace that is missing or going, nothing can be locked or recorded.
-  bool has_home(const app::AppId& app) {
-    const auto home =
-        engine::look_at(run_.api(), {cluster::resources::kNamespaces, "", app.ns}, cluster::Detail::Metadata);
-    return !home.is_absent() && !is_terminating(home.object);
   }
 
   const Session& session_;

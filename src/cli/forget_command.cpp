@@ -1,0 +1,42 @@
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/inspection.hpp"
+
+namespace keelson::cli {
+namespace {
+
+struct ForgetArguments {
+  OperationFlags common;
+  bool rebuild_record = false;
+};
+
+int run_forget(const ForgetArguments& arguments) {
+  const ForgetOptions options{arguments.common.app, arguments.common.timeout_ms(), arguments.rebuild_record};
+  return run_operation(arguments.common, "forget", [&](Client& client, const Control& control) {
+    return client.forget(options, control);
+  });
+}
+
+}  // namespace
+
+Command forget_command() {
+  const auto arguments = std::make_shared<ForgetArguments>();
+  Command command{
+      .name = "forget",
+      .summary = "Stop managing a named app, and leave its objects running",
+      .description =
+          "It takes the app's label and field manager off each object, and then deletes the record with its "
+          "history. Nothing is restarted.",
+      .examples = {{"Hand an app over to another tool", "keelson forget --name shop -n shop"}},
+      .flags = {app_name_flag(arguments->common.app),
+                {.name = "rebuild-record",
+                 .help = "Find the app's objects by their label, as after damage to its record",
+                 .target = &arguments->rebuild_record}},
+      .validate = [arguments] { return validate(arguments->common.app); },
+      .run = [arguments] { return run_forget(*arguments); }};
+  command.add(operation_flags(arguments->common));
+  return command;
+}
+
+}  // namespace keelson::cli

@@ -1,0 +1,80 @@
+#include "ops/apps.hpp"
+
+#include "client/state.hpp"
+#include "ops/forget.hpp"
+#include "ops/status.hpp"
+
+namespace keelson {
+namespace {
+
+// What a reading came to, unless it was cut short.
+template <class T>
+Result<T> answer_of(const Outcome& outcome, std::optional<T> found) {
+  if (found) return std::move(*found);
+  if (!outcome.failures.empty()) return outcome.failures.front().diagnostic;
+  return Diagnostic{.code = "interrupted", .message = "interrupted while reading the cluster"};
+}
+
+template <class T>
+Result<> keep_in(std::optional<T>& found, Result<T> read) {
+  if (!read) return read.error();
+  found = std::move(*read);
+  return {};
+}
+
+}  // namespace
+
+Result<std::vector<AppSummary>> Client::list_apps(const ListOptions& options, const Control& control) {
+  std::optional<std::vector<AppSummary>> apps;
+  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    const std::string ns = options.all_namespaces ? "" : session.namespace_of({.ns = options.ns});
+    session.run.attempt("listing apps", [&] { return keep_in(apps, ops::list_apps(session.run.api(), ns)); });
+  });
+  return answer_of(outcome, std::move(apps));
+}
+
+Result<AppSummary> Client::history(const InspectOptions& options, const Control& control) {
+  std::optional<AppSummary> summary;
+  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    const auto app = session.identify(options.app);
+    if (!app) return session.run.fail(app.error());
+    session.run.attempt("reading the app's record",
+                        [&] { return keep_in(summary, ops::history(session.run.api(), *app)); });
+  });
+  return answer_of(outcome, std::move(summary));
+}
+
+Result<AppStatus> Client::status(const InspectOptions& options, const Control& control) {
+  std::optional<ops::Examination> found;
+  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    const auto app = session.identify(options.app);
+    if (!app) return session.run.fail(app.error());
+    session.run.attempt("examining the app",
+                        [&] { return keep_in(found, ops::examine(session.run.api(), *app)); });
+  });
+  return answer_of(outcome, found ? std::optional{std::move(found->status)} : std::nullopt);
+}
+
+Result<AppStatus> Client::watch_status(const InspectOptions& options,
+                                       const std::function<void(const AppStatus&)>& on_status,
+                                       const Control& control) {
+  std::optional<AppStatus> last;
+  const auto tell = [&](const AppStatus& status) { on_status(last.emplace(status)); };
+  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    const auto app = session.identify(options.app);
+    if (!app) return session.run.fail(app.error());
+    session.run.attempt("examining the app", [&]() -> Result<> {
+      Diagnostic ended = ops::watch_status(session.run.api(), *app, tell);
+      last.reset();
+      return ended;
+    });
+  });
+  return answer_of(outcome, std::move(last));
+}
+
+Outcome Client::forget(const ForgetOptions& options, const Control& control) {
+  return state_->operate(options.timeout, control,
+                         [&](const ops::Session& session) { ops::forget(session, options); });
+}
+
+}  // namespace keelson
