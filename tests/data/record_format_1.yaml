@@ -1,0 +1,34 @@
+# The record of app default/shop, as the first release wrote it. Every release must open it: never change it.
+---
+apiVersion: v1
+kind: Secret
+type: keelson.dev/record
+metadata:
+  name: keelson.shop
+  namespace: default
+  labels: {keelson.dev/record-of: shop}
+data:
+  format: MQ==
+  index: eyJyZXZpc2lvbnMiOlt7Im51bWJlciI6MSwic3RhdGUiOiJkZXBsb3llZCIsInRpbWUiOiIyMDI2LTEyLTI1VDExOjAxOjI2WiIsImRlc2NyaXB0aW9uIjoiaW5zdGFsbCIsImNvbnRlbnQiOiIwMWQ2ZTMxYmUxZGE3Y2I2M2RjNTJjOWIiLCJvYmplY3RzIjozLCJpZ25vcmVGaWVsZHMiOltdLCJ3YWl0Rm9yIjpbXSwiZXhwZWN0Q3JkcyI6W10sIm1hbmlmZXN0cyI6eyJkaWdlc3QiOiI2ZDI2M2Y0MjM4NjQ3OTU2ZmYwZDk0NTciLCJwYXJ0cyI6MX19LHsibnVtYmVyIjoyLCJzdGF0ZSI6ImRlcGxveWVkIiwidGltZSI6IjIwMjYtMTItMjVUMTE6MDE6MjhaIiwiZGVzY3JpcHRpb24iOiJ1cGdyYWRlIiwiY29udGVudCI6IjhjNzhmYjhjMTQ4MjJjMWE0NDYxMWM5YSIsIm9iamVjdHMiOjIsImlnbm9yZUZpZWxkcyI6WyJjb25maWdtYXAvc2V0dGluZ3M6ZGF0YS5tb2RlIl0sIndhaXRGb3IiOltdLCJleHBlY3RDcmRzIjpbXSwibWFuaWZlc3RzIjp7ImRpZ2VzdCI6Ijg5MTM3ZTUwNWU2ZTY1OGRhNjYyMWMwZiIsInBhcnRzIjoxfX1dLCJkZWxldGluZyI6ZmFsc2V9
+  inventory: KLUv/QRIpQoAhlpLHnCndcF/f4bIYuRXpOSSMDSbgO5GKbeZofn8f9YTAUYAQwA/AInkC8gBs0hOR+lDnZiZmTct10n1pZEGChtkkUoBOWJ8JY2MhoXhexr5jxPKHxjJIhM8UDgggghIIx05DrLINDKxIJJCIgSQcWQ/HGwI+MNiQBRE5KNyKMkTACQke7rgco3bYbNQtWG2yrBVzPh/U8Y6jfRjySLR0uaW1SWn3D0Gny5mp9PIiBxJSiMEDF7k/iWJRvonR/wki1xNTfX22eSMHtfmHyrjHB1zuJtrU12rHWrEu16pM+i4+Rulda+szdhq6oVYneMBAAm/JNFI//iGxAHxskiGDTLEST+1WX5tjr4yr62bBX3BdY5b6PHZ5/QqLear6DW271v3ueXOyamDnrn9p8n/Aw0AQdEAfsCWm4bH58KatIbDoGiAH0vb8mkrzFnGDEND5aQ7oQsarcc=
+  nonce: MTI2MjEwMzIzMTQ3NTEzNzg2MjQ=
+---
+apiVersion: v1
+kind: Secret
+type: keelson.dev/record-part
+metadata:
+  name: keelson.shop.6d263f4238647956ff0d9457.0
+  namespace: default
+  labels: {keelson.dev/record-of: shop}
+data:
+  part: KLUv/QRIxQgAFpU7IVCLmgNFgjXRjl6yqh2ok4S3IAz78RKLoDD/mcEnMxUxNTQAMQAxACn3y8dLLiIqYU1hdGKKwccJB6NZU+reUEu6QTwB9JFjmvok0GdK8bGy8gFgaQtq9BWVuAnKsr7oi6ZDmkHAAtqEDCDe86pTidFPbfk8r8Jk8mT0US76lczHGmFq92r0VzI36NwMqSi+GKU1ln1VqTuD4L3Hc/rV6EdyKR+nO9DqzlQua8jH7g4/MPoBKaUx1uXqXYP+Zoj33rMqSBj9SLq26gatq2ca7tyg9cgxTe98Hj5iCF/lFFI+wQ60PrWF6hHK3ExLBQ4A4JB1U3hsOADmSptoRVjx3VQPFuGYjUEGDpPhCpgLZMIq0FdJATE75/I=
+---
+apiVersion: v1
+kind: Secret
+type: keelson.dev/record-part
+metadata:
+  name: keelson.shop.89137e505e6e658da6621c0f.0
+  namespace: default
+  labels: {keelson.dev/record-of: shop}
+data:
+  part: KLUv/QRILQYAko4pHmBLqgO2lP/CK7foym8tZNeTkHELg/EHPvM5CXII4sZ77y08n98ZfSSTuvhcAe3aleaqZVzcvviB0Q1G0ULYluveEvQ3EUtfc+bOEasgIGE2EQPGez5qmbOSy/MiRR4/Rt8kc0+pXOwQpbt3Rj+lcoLOzZP75GKWBogeahEYfZQyuPiwMFotde0JytKJ8QTQN02xnMsBfaXIxShlAwBbCWf0kR5OAgoATVjm3SwPAemYjUMGjpPhCpgbMoEDPAqUUFJ826mY
