@@ -21,6 +21,15 @@ std::vector<std::string> blamed_fields(const cluster::Error& error) {
   return fields;
 }
 
+// Whether the live value is the wanted one, give or take the server's defaults.
+bool is_fulfilled_by(const Json& wanted, const Json& live) {
+  if (wanted.is_array()) return std::ranges::equal(items_at(wanted), items_at(live), is_fulfilled_by);
+  if (!wanted.is_object()) return wanted.is_null() || wanted == live;
+  return std::ranges::all_of(members_at(wanted), [&](const auto& field) {
+    return is_fulfilled_by(field.value(), member(live, field.key()));
+  });
+}
+
 // A server quotes a whole immutable value, which for a Pod template runs to pages.
 std::string abridged(const cluster::Error& error) {
   const auto value = error.message.find(": Invalid value: ");
@@ -93,6 +102,23 @@ std::optional<Duration> grace_for(const cluster::Error& error, const Novelties& 
 bool dooms_the_run(const cluster::Error& error) {
   return error.fault == Fault::Unreachable || error.fault == Fault::Unauthorized ||
          error.fault == Fault::Unusable;
+}
+
+cluster::Error with_precise_blame(cluster::Error error, const Json& manifest, const Json& live) {
+  if (error.fault != Fault::Immutable || at(live, "spec").is_null() ||
+      blamed_fields(error) != std::vector<std::string>{"spec"}) {
+    return error;
+  }
+  // Its first line lists what may change.
+  const std::string rule = error.message.substr(0, error.message.find('\n'));
+  JsonArray causes;
+  for (const auto& field : members_at(manifest, "spec")) {
+    const std::string path = "spec." + std::string{field.key()};
+    if (!contains(rule, field.key()) && !is_fulfilled_by(field.value(), at(live, path)))
+      causes.emplace_back(JsonObject{{"field", path}});
+  }
+  if (!causes.empty()) error.causes = std::move(causes);
+  return error;
 }
 
 StepFailure explain_refusal(const ObjectKey& key, const cluster::Error& error, std::string_view verb) {

@@ -21,6 +21,9 @@ std::optional<Duration> grace_for(const cluster::Error& error, const Novelties& 
 // Whether no other request could fare better.
 bool dooms_the_run(const cluster::Error& error);
 
+// For a StatefulSet or a claim the server blames all of `spec`. This blames the members of it that differ.
+cluster::Error with_precise_blame(cluster::Error error, const Json& manifest, const Json& live);
+
 // `verb` is "apply" or "delete".
 StepFailure explain_refusal(const ObjectKey& key, const cluster::Error& error, std::string_view verb);
 

@@ -236,7 +236,7 @@ class Writer::Attempts {
     if (const auto grace = grace_for(error, novelties); grace && refused_for >= *grace) {
       // A webhook may quote the old values too.
       if (object_.key == kinds::kSecret) run_.redactor().learn(run_.api().find(target_).value_or(nullptr));
-      return explain_refusal(object_.key, error, "apply");
+      return explain_refusal(object_.key, with_precise_blame(error, manifest_, live_), "apply");
     }
     progress_.waiting(error.message, refused_for > kWorrying);
     if (error.fault == cluster::Fault::NamespaceMissing) progress_.stuck(now - kNamespaceMayAppear);
