@@ -9,6 +9,7 @@
 #include "manifest/managed_fields.hpp"
 #include "schema/compare.hpp"
 #include "schema/crd_versions.hpp"
+#include "schema/lineage.hpp"
 
 namespace keelson::engine {
 namespace {
@@ -227,6 +228,31 @@ Diagnostics frozen_changes(const Object& crd, const Json& live) {
   return errors;
 }
 
+// For a live CRD that is the later one, though it lacks something that ours has.
+CrdVerdict defer_to_newer(const Object& crd, const Json& live) {
+  const auto served = schema::served_versions(crd.body);
+  const std::string help = "to go back to this definition on purpose, use `keelson crds ensure`";
+  if (std::ranges::none_of(served, [&](const std::string& name) { return schema::serves(live, name); })) {
+    return {CrdCourse::Refuse,
+            {{.code = "crd-outgrown",
+              .message =
+                  format("the live CRD {} is newer, and no longer serves {}", crd.key.name, some_of(served)),
+              .where = crd.where,
+              .help = help}}};
+  }
+  std::vector<std::string> changes;
+  for (const CrdChange& change : schema::compare_crds(crd.body, live)) {
+    if (change.risk != Risk::Harmless) changes.push_back(to_string(change));
+  }
+  return {CrdCourse::KeepLive,
+          {{.severity = changes.empty() ? Severity::Note : Severity::Warning,
+            .code = "crd-kept-newer",
+            .message = format("keeping the live CRD {}, which is newer than this one", crd.key.name),
+            .where = crd.where,
+            .notes = first_notes(std::move(changes)),
+            .help = help}}};
+}
+
 }  // namespace
 
 CrdVerdict judge_crd_upgrade(cluster::Api& api, const Object& crd, const Json& live, const Objects& bundle,
@@ -238,7 +264,8 @@ CrdVerdict judge_crd_upgrade(cluster::Api& api, const Object& crd, const Json& l
   if (schema::storage_version(crd.body).empty()) return {};
 
   const auto apps = other_apps_owning(live, policy.manager);
-  if ((policy.never_downgrade || !apps.empty()) && schema::covers(live, crd.body)) {
+  const bool is_newer = policy.never_downgrade && schema::is_newer(live, crd.body);
+  if ((is_newer || !apps.empty()) && schema::covers(live, crd.body)) {
     Diagnostic kept{
         .severity = Severity::Note,
         .code = "crd-kept-newer",
@@ -247,6 +274,7 @@ CrdVerdict judge_crd_upgrade(cluster::Api& api, const Object& crd, const Json& l
     if (!apps.empty()) kept.notes.push_back("it belongs to " + some_of(apps));
     return {CrdCourse::KeepLive, {std::move(kept)}};
   }
+  if (is_newer) return defer_to_newer(crd, live);
   return CrdInquiry{api, crd, live, bundle, policy}.judge(schema::needs_migration(live, crd.body));
 }
 

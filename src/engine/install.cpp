@@ -11,6 +11,7 @@
 #include "engine/suspension.hpp"
 #include "engine/writer.hpp"
 #include "manifest/kinds.hpp"
+#include "schema/crd_versions.hpp"
 
 namespace keelson::engine {
 namespace {
@@ -155,7 +156,7 @@ class InstallSteps final : public Steps {
       }
       if (const auto action = writer_.write(id, stake, progress); !action) return action.error();
     }
-    conclude(id, Action::Kept, "the cluster has a newer one, which covers this");
+    conclude(id, Action::Kept, "the cluster has a newer one");
     return {};
   }
 
@@ -179,10 +180,14 @@ class InstallSteps final : public Steps {
 
   void until_discoverable(ObjectId id, Progress& progress) {
     const GroupKind kind = kind_defined_by(plan_.objects[id].body);
+    std::vector<std::string> versions = plan_.catalog.versions_of(kind);
+    // A newer CRD that was kept may have dropped some.
+    if (const Intent& intent = plan_.intents[id]; intent.course == Course::KeepLive) {
+      std::erase_if(versions, [&](const auto& name) { return !schema::serves(intent.live.object, name); });
+    }
     const auto has_every_version = [&](const Catalog& served) {
-      return std::ranges::all_of(plan_.catalog.versions_of(kind), [&](const std::string& version) {
-        return served.find(kind, version) != nullptr;
-      });
+      return std::ranges::all_of(
+          versions, [&](const std::string& version) { return served.find(kind, version) != nullptr; });
     };
     if (plan_.intents[id].action != Action::Created && has_every_version(plan_.served)) return;
     progress.waiting("its kind is not in discovery yet");

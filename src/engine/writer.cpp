@@ -7,6 +7,7 @@
 #include "engine/refusal.hpp"
 #include "engine/replacement.hpp"
 #include "manifest/kinds.hpp"
+#include "schema/lineage.hpp"
 
 namespace keelson::engine {
 namespace {
@@ -30,6 +31,11 @@ bool is_only_ours(const Json& live, std::string_view manager) {
   return std::ranges::all_of(managed_entries(live), [&](const Json& entry) {
     return text_at(entry, "manager") == manager || !text_at(entry, "subresource").empty();
   });
+}
+
+// It differs after any change to the spec.
+std::string edition_of(const Json& object) {
+  return format("{}/{}", uid_of(object), integer_at(object, "metadata.generation").value_or(0));
 }
 
 bool bears_on_rights(const ObjectKey& key) {
@@ -76,6 +82,21 @@ class Writer::Attempts {
  private:
   void refresh() { intent_.live = look_at(run_.api(), target_, cluster::Detail::Whole); }
 
+  // Such a write goes ahead only over the CRD that was judged, so that replicas cannot undo each other's.
+  bool is_conditional() const {
+    return policy_.never_downgrade_crds && object_.key == kinds::kCrd && intent_.course != Course::KeepLive;
+  }
+
+  bool was_overtaken() const {
+    if (live_.is_null() || edition_of(live_) == judged_edition_) return false;
+    return !schema::is_written_as(live_, object_.body) || schema::is_newer(live_, object_.body);
+  }
+
+  Json body() const {
+    Json whole = body_to_send(manifest_, intent_, policy_);
+    return is_conditional() ? schema::as_successor(std::move(whole), object_.body, live_) : std::move(whole);
+  }
+
   // False if the reply shows that it must be applied once more.
   cluster::Reply<bool> try_once() {
     if (is_terminating(live_)) {
@@ -91,10 +112,17 @@ class Writer::Attempts {
     if (policy_.force_conflicts || has_applied_) {
       if (auto inherited = inherit(); !inherited) return inherited.error();
     }
+    if (is_conditional() && intent_.live.error) refresh();
+    if (is_conditional() && intent_.live.error) return *intent_.live.error;
+    if (is_conditional() && was_overtaken()) {
+      run_.abort({.code = "crd-changed-meanwhile",
+                  .message = format("another writer changed CRD {} during this run", object_.key.name),
+                  .help = "run the same command again"});
+      Latch{run_.loop()}.wait();  // Until the abort cancels this task.
+    }
     const cluster::WriteOptions options{
         .manager = policy_.manager, .force = force_, .detail = detail_needed()};
-    auto written =
-        run_.api().patch(target_, cluster::Patch::Apply, body_to_send(manifest_, intent_, policy_), options);
+    auto written = run_.api().patch(target_, cluster::Patch::Apply, body(), options);
     if (!written) return written.error();
     // An earlier attempt may have created it, and lost its reply.
     const bool was_retried =
@@ -142,6 +170,7 @@ class Writer::Attempts {
       writer_.changed_rights_ = writer_.changed_rights_ || bears_on_rights(object_.key);
     }
     has_applied_ = true;
+    judged_edition_ = edition_of(written.object);
     intent_.live = {std::move(written.object), detail};
     for (std::string& warning : written.warnings)
       warn("server-warning", "the server warns about", {std::move(warning)});
@@ -160,8 +189,15 @@ class Writer::Attempts {
       case cluster::Fault::Invalid: return clear_defaults(error);
       case cluster::Fault::Immutable: return replace();
       case cluster::Fault::SchemaMismatch: return overwrite_mistyped(error);
+      case cluster::Fault::Stale:
+      case cluster::Fault::AlreadyExists: return look_again_if_conditional();
       default: return false;
     }
+  }
+
+  bool look_again_if_conditional() {
+    if (is_conditional()) refresh();
+    return is_conditional();
   }
 
   bool resolve_conflict(const cluster::Error& conflict) {
@@ -276,6 +312,7 @@ class Writer::Attempts {
   Progress& progress_;
 
   Action action_;
+  std::string judged_edition_ = edition_of(live_);
   bool force_ = false;
   bool has_applied_ = false, has_inherited_ = false, has_cleared_ = false, has_looked_again_ = false;
   std::optional<cluster::Error> replacement_refused_;

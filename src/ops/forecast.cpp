@@ -54,7 +54,7 @@ class Forecaster {
     if (!intent.writes()) return;
     if (intent.course == Course::KeepLive) {
       change.action = Action::Kept;
-      change.detail = "the cluster has a newer one, which covers this";
+      change.detail = "the cluster has a newer one";
       return;
     }
     look(id);
