@@ -2,11 +2,12 @@ cmake_minimum_required(VERSION 3.25)
 project(keelson VERSION 0.1.0 LANGUAGES CXX)
 
 option(KEELSON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KEELSON_INSTALL "Install the program and the library" ${PROJECT_IS_TOP_LEVEL})
 option(KEELSON_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
-list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR}/cmake)
-include(Dependencies)
-include(Layers)
+include(cmake/Dependencies.cmake)
+find_package(CLI11 REQUIRED)
+include(cmake/Layers.cmake)
 
 # A layer may use only what it names here, and what those name in turn.
 keelson_layer(base PUBLIC Boost::json fmt::fmt tl::expected PRIVATE Boost::context OpenSSL::Crypto)
@@ -35,9 +36,9 @@ keelson_layer(kube PUBLIC keelson_cluster keelson_os)
 
 keelson_layer(sources PUBLIC keelson_cluster keelson_os PRIVATE keelson_schema PkgConfig::archive)
 
-keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources)
-
 keelson_layer(report PUBLIC keelson_base PRIVATE Threads::Threads)
+
+keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources PRIVATE keelson_report)
 
 keelson_layer(sandbox PUBLIC keelson_kube PRIVATE keelson_health OpenSSL::SSL)
 
@@ -47,6 +48,8 @@ add_executable(keelson_program src/main.cpp)
 keelson_compile_options(keelson_program)
 target_link_libraries(keelson_program PRIVATE keelson_cli)
 set_target_properties(keelson_program PROPERTIES OUTPUT_NAME keelson)
+
+include(cmake/Package.cmake)
 
 if(KEELSON_TESTS)
   enable_testing()

@@ -1,6 +1,6 @@
+# What the library links to. The installed package reads this file too.
 # `./dev` installs the Debian packages that provide these.
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context json)
-find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenSSL 3 REQUIRED)

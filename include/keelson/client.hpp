@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,9 +11,14 @@
 #include "keelson/bundle.hpp"
 #include "keelson/connection.hpp"
 #include "keelson/crd_report.hpp"
+#include "keelson/leadership.hpp"
 #include "keelson/options.hpp"
 
 namespace keelson {
+
+struct WaitOptions {
+  std::chrono::milliseconds timeout = std::chrono::minutes{10};  // Zero for none.
+};
 
 // A connection to one cluster. Operations block, and one runs at a time; for more, use a client per thread.
 class Client {
@@ -60,6 +66,15 @@ class Client {
 
   // Applies only the bundle's CRDs, as no named app, and returns when they are served.
   Outcome ensure_crds(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
+
+  // Returns when each is served and in discovery. A name is "widgets.example.com", with "/v1" after it if
+  // that version is needed. It takes no rights.
+  Outcome wait_for_crds(const std::vector<std::string>& names, const WaitOptions& options = {},
+                        const Control& control = {});
+
+  // Waits for as long as another holds the Lease. It is renewed on a thread and a connection of its own, so
+  // this client stays free, and need not outlive the result.
+  Result<Leadership> lead(const LeaseOptions& options, const Control& control = {});
 
   // What applying the bundle with these options would do to the cluster's CRDs. It writes nothing.
   CrdReport check_crds(const Bundle& bundle, const ApplyOptions& options = {}, const Control& control = {});

@@ -18,6 +18,7 @@ Command history_command();
 Command list_command();
 Command rollback_command();
 Command check_command();
+Command run_command();
 Command sandbox_command();
 Command split_command();
 Command status_command();

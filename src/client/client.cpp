@@ -41,6 +41,7 @@ Result<Client> Client::connect(const Connection& connection) {
   auto state = std::make_unique<State>();
   auto connected = kube::connect(state->runtime, connection);
   if (!connected) return connected.error();
+  state->connection = connection;
   state->connected = std::move(*connected);
   return Client{std::move(state)};
 }

@@ -4,9 +4,20 @@
 #include "manifest/yaml.hpp"
 #include "ops/crds.hpp"
 #include "ops/crds_compare.hpp"
+#include "ops/crds_wait.hpp"
 #include "schema/convert.hpp"
 
 namespace keelson {
+namespace {
+
+constexpr int kMostEnsureAttempts = 10;
+
+// Another release's replica wrote first, so what it wrote must be judged afresh.
+bool was_overtaken(const Outcome& outcome) {
+  return outcome.failures.size() == 1 && outcome.failures[0].diagnostic.code == "crd-changed-meanwhile";
+}
+
+}  // namespace
 
 CrdReport compare_crds(const Bundle& from, const Bundle& to) {
   return ops::compare_releases(from.contents().objects, to.contents().objects);
@@ -23,10 +34,20 @@ Result<ConvertedBundle, Diagnostics> convert_removed_versions(const Bundle& bund
 }
 
 Outcome Client::ensure_crds(Bundle bundle, const ApplyOptions& options, const Control& control) {
-  return state_->operate(options.timeout, control, [&](const ops::Session& session) {
-    session.run.report(bundle.warnings());
-    ops::ensure_crds(session, std::move(bundle.contents().objects), options);
-  });
+  for (int attempt = 1;; ++attempt) {
+    Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+      if (attempt == 1) session.run.report(bundle.warnings());
+      Objects& objects = bundle.contents().objects;
+      ops::ensure_crds(session, options.never_downgrade_crds ? objects : std::move(objects), options);
+    });
+    if (attempt == kMostEnsureAttempts || !was_overtaken(outcome)) return outcome;
+  }
+}
+
+Outcome Client::wait_for_crds(const std::vector<std::string>& names, const WaitOptions& options,
+                              const Control& control) {
+  return state_->operate(options.timeout, control,
+                         [&](const ops::Session& session) { ops::wait_for_crds(session.run, names); });
 }
 
 CrdReport Client::check_crds(const Bundle& bundle, const ApplyOptions& options, const Control& control) {

@@ -23,6 +23,7 @@ app::Holder make_holder(Loop& loop);
 
 struct Client::State {
   os::Runtime runtime;
+  Connection connection;
   kube::Connected connected;
 
   // Runs one operation on the real cluster, under the caller's control.

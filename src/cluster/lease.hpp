@@ -32,6 +32,9 @@ class Lease {
   Instant trusted_until() const { return renewed_at_ + terms_.trusted_for; }
   void wait_until_trusted();
 
+  // False if the time came first.
+  bool wait_for_renewal(Instant until) { return renewed_.wait(until); }
+
   // Both do nothing unless it is ours. A failure is harmless, since the Lease expires.
   void release();
   void remove();

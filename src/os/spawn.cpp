@@ -21,6 +21,7 @@ struct Launch {
   Path program;
   std::vector<char*> arguments, variables;
   std::array<Descriptor, 3> streams;  // Unset for those that it inherits.
+  Session session = Session::Ours;
   pid_t parent = ::getpid();
 };
 
@@ -78,6 +79,7 @@ void become(const Command& command, const Launch& launch) {
   if (command.die_with_parent && (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != launch.parent))
     return;
   if (command.own_process_group && ::setpgid(0, 0) != 0) return;
+  if (launch.session == Session::Own && ::setsid() < 0) return;
   int target = 0;
   for (const Descriptor& stream : launch.streams) {
     if (stream && (::dup2(stream.get(), target) < 0 || ::fcntl(target, F_SETFD, 0) != 0)) return;
@@ -141,7 +143,7 @@ std::optional<Path> find_program(std::string_view name, std::string_view search_
   return std::nullopt;
 }
 
-Result<Spawned> spawn(const Command& command) {
+Result<Spawned> spawn(const Command& command, Session session) {
   const auto own_path = command.environment.find("PATH");
   const auto program = find_program(
       command.program, own_path != command.environment.end() ? own_path->second : our_search_path());
@@ -153,8 +155,10 @@ Result<Spawned> spawn(const Command& command) {
   arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
   std::vector<std::string> variables = variables_for(command);
 
-  Launch launch{
-      .program = *program, .arguments = pointers_to(arguments), .variables = pointers_to(variables)};
+  Launch launch{.program = *program,
+                .arguments = pointers_to(arguments),
+                .variables = pointers_to(variables),
+                .session = session};
   Spawned spawned;
   if (!open_input(command, launch.streams[0]) || !open_output(command.out, spawned.out, launch.streams[1]) ||
       !open_output(command.err, spawned.err, launch.streams[2])) {

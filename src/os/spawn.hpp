@@ -10,7 +10,10 @@ struct Spawned {
   Descriptor out, err;  // Non-blocking pipes, for the streams that are captured.
 };
 
+// In a session of its own, a process leads a group, and can use a terminal without being in its foreground.
+enum class Session { Ours, Own };
+
 // The fork and exec behind Child. The caller must collect the process.
-Result<Spawned> spawn(const Command& command);
+Result<Spawned> spawn(const Command& command, Session session = Session::Ours);
 
 }  // namespace keelson::os

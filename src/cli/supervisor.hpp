@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "keelson/leadership.hpp"
+
+namespace keelson::cli {
+
+// What must be true before a command starts has been made so.
+struct Clearance {
+  std::optional<Leadership> leadership;
+};
+
+// Calls `prepare` on another thread, where a signal stops it. If that gives a clearance, runs the command and
+// stands in for it until it ends. Returns the exit code. Call it on the main thread, before any other starts.
+int supervise(const std::vector<std::string>& command,
+              const std::function<std::optional<Clearance>(std::stop_token)>& prepare);
+
+}  // namespace keelson::cli

@@ -1,0 +1,360 @@
+#include <csignal>
+#include <deque>
+#include <thread>
+
+#include "e2e/crd_fixture.hpp"
+#include "keelson/client.hpp"
+#include "keelson/describe.hpp"
+#include "os/host.hpp"
+
+namespace keelson::e2e {
+namespace {
+
+using testing::HasSubstr;
+
+int pid_printed_by(Running& program) {
+  const std::string out = program.await_output(" is ready\n").out;
+  return static_cast<int>(parse_integer(between(out, "process ", " is ready").value_or("")).value());
+}
+
+// No cluster is involved.
+class RunProcess : public Test {
+ protected:
+  RunProcess() { environment["KUBECONFIG"] = folder() / "no-such-file"; }
+};
+
+TEST_F(RunProcess, StreamsArgumentsAndTheExitCodePassThrough) {
+  const Ran ran =
+      keelson({"run", "--", "sh", "-c", "cat; echo \"$1\" >&2; exit 7", "sh", "--lease a b"}, "in");
+  EXPECT_EQ(ran.code, 7);
+  EXPECT_EQ(ran.out, "in");
+  EXPECT_EQ(ran.err, "--lease a b\n");
+  EXPECT_EQ(keelson({"run", "--", "sh", "-c", "kill -KILL $$"}).code, 128 + SIGKILL);
+}
+
+TEST_F(RunProcess, MistakesAreRefusedBeforeTheClusterIsAsked) {
+  const struct {
+    Words arguments;
+    int code;
+    const char* says;
+  } cases[] = {
+      {{"run", "--lease", "a"}, 2, "no command"},
+      {{"run", "--lease", "", "--", "true"}, 2, "--lease is empty"},
+      {{"run", "--lease", "a/b/c", "--", "true"}, 2, "cannot be a Lease's name"},
+      {{"run", "--lease", "a", "--lease-duration", "10s", "--", "true"}, 2, "no time to stop"},
+      {{"run", "--lease", "a", "--retry-period", "9s", "--", "true"}, 2, "1.2 times"},
+      {{"run", "--wait-for", "Widget", "--", "true"}, 2, "PLURAL.GROUP"},
+      {{"run", "--lease", "a", "--", "./no-such-program"}, 127, "not an executable file"},
+  };
+  for (const auto& [arguments, code, says] : cases) {
+    const Ran ran = keelson(arguments);
+    EXPECT_EQ(ran.code, code) << ran;
+    EXPECT_THAT(ran.err, HasSubstr(says));
+  }
+}
+
+TEST_F(RunProcess, SignalsReachTheCommandAndWhatItLeavesBehindIsEnded) {
+  Running running = start_keelson({"run", "--", "sh", "-c",
+                                   "trap 'echo reloaded' HUP; trap 'exit 3' TERM; sleep 600 & "
+                                   "echo process $! is ready; while :; do wait; done"});
+  const int helper = pid_printed_by(running);
+  running.signal(SIGHUP);
+  running.await_output("reloaded");
+  EXPECT_TRUE(os::is_process_alive(helper));
+  running.signal(SIGTERM);
+  EXPECT_EQ(running.wait().code, 3);
+  EXPECT_FALSE(os::is_process_alive(helper));
+}
+
+TEST_F(RunProcess, TheWholeGroupDiesWithKeelson) {
+  Running running =
+      start_keelson({"run", "--", "sh", "-c", "trap '' TERM; sleep 600 & echo process $! is ready; wait"});
+  const int helper = pid_printed_by(running);
+  running.signal(SIGKILL);
+  eventually("the command's child to die", [&] { return !os::is_process_alive(helper); });
+}
+
+TEST_F(RunProcess, AsProcessOneItCollectsOrphansAndHeedsSignals) {
+  Words words{"--user", "--map-root-user", "--pid", "--fork", "--kill-child"};
+  const auto unshared = [&](const Words& command) {
+    Words all = words;
+    all.insert(all.end(), command.begin(), command.end());
+    return run("unshare", all);
+  };
+  if (!os::find_program("unshare") || unshared({"true"}).code != 0) GTEST_SKIP() << "no PID namespaces here";
+  // A zombie still takes signal 0, so the loop ends only when the orphan has been collected.
+  const Ran ran = unshared({keelson_path(), "run", "--", "sh", "-c",
+                            "echo parent $PPID; orphan=$(sleep 600 >/dev/null & echo $!); kill $orphan; "
+                            "while kill -0 $orphan 2>/dev/null; do :; done; "
+                            "trap 'exit 5' TERM; kill -TERM 1; while :; do :; done"});
+  EXPECT_EQ(ran.out, "parent 1\n");
+  EXPECT_EQ(ran.code, 5) << ran;
+}
+
+class RunCrds : public WidgetTest {
+ protected:
+  Ran start_release(const std::string& definitions) {
+    return keelson({"run", "--crds", file("crds.yaml", definitions), "--", "echo", "started"});
+  }
+
+  Json live_fields() {
+    const Json live = get("CustomResourceDefinition", kCrd);
+    return at(items_at(live, "spec.versions").at(0), "schema.openAPIV3Schema.properties.spec.properties");
+  }
+
+  const std::string plain = crd({{}});
+  const std::string coloured = crd({{.fields = kWithColour}});
+};
+
+TEST_F(RunCrds, TheCommandFindsItsKindInDiscoveryAndHasStandardOutputToItself) {
+  const Ran ran = keelson({"run", "--crds", file("crds.yaml", plain), "--", "kubectl", "--cache-dir", "cache",
+                           "api-resources", "--api-group", "$GROUP", "-o", "name"});
+  ASSERT_TRUE(succeeded(ran));
+  EXPECT_EQ(ran.out, expand("widgets.$GROUP\n"));
+}
+
+TEST_F(RunCrds, ItWaitsForAnothersCrdWithoutAnyRights) {
+  put(plain);
+  await_condition("CustomResourceDefinition", kCrd, "Established");
+  Running running =
+      start_keelson({"run", "--as", "nobody", "--wait-for", "widgets.$GROUP/v2", "--", "echo", "started"});
+  EXPECT_EQ(running.await_output("v2 is not served yet").out, "");
+  put(crd({{}, {.name = "v2"}}));
+  EXPECT_EQ(running.wait().out, "started\n");
+}
+
+TEST_F(RunCrds, TheCommandDoesNotStartUnlessAllIsInOrder) {
+  put(coloured + widget("theirs", "{size: 1}"));
+  const std::pair<Ran, std::string> cases[] = {
+      {keelson({"run", "--wait-for", "gadgets.$GROUP", "--timeout", "300ms", "--", "echo", "started"}),
+       "gadgets."},
+      {start_release("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"), "no-crds"},
+      {start_release(crd({{.fields = "weight: {type: integer}"}})), "would lose spec.size"},
+  };
+  for (const auto& [ran, says] : cases) {
+    EXPECT_EQ(ran.code, 1) << ran;
+    EXPECT_EQ(ran.out, "");
+    EXPECT_THAT(ran.err, HasSubstr(says));
+  }
+  EXPECT_THAT(writes(), testing::IsEmpty());
+}
+
+TEST_F(RunCrds, OldAndNewReplicasThatStartTogetherAllRunOnTheNewCrd) {
+  const std::string old_file = file("old.yaml", plain), new_file = file("new.yaml", coloured);
+  for (const bool is_installed : {false, true}) {
+    if (is_installed) {
+      ASSERT_TRUE(succeeded(start_release(crd({{.fields = ""}}))));
+    }
+    std::deque<Running> replicas;
+    for (const std::string& definitions : {new_file, new_file, old_file, old_file, old_file, old_file}) {
+      replicas.push_back(start_keelson({"run", "--crds", definitions, "--", "true"}));
+    }
+    for (Running& replica : replicas) EXPECT_TRUE(succeeded(replica.wait()));
+    EXPECT_TRUE(at(live_fields(), "colour").is_object());
+    remove("CustomResourceDefinition", kCrd);
+    await_gone("CustomResourceDefinition", kCrd);
+  }
+}
+
+TEST_F(RunCrds, ANewCrdThatLandsBetweenAnOldReplicasLookAndItsWriteSurvives) {
+  const auto ensure_as_replica = [connection = sandbox().connection()](const std::string& text,
+                                                                       Observer observer) {
+    return Client::connect(connection)
+        .value()
+        .ensure_crds(Bundle::parse(text).value(), {.never_downgrade_crds = true},
+                     {.observer = std::move(observer)});
+  };
+  for (const bool is_installed : {false, true}) {
+    if (is_installed) {
+      ASSERT_TRUE(succeeded(start_release(crd({{.fields = ""}}))));
+    }
+    std::optional<Outcome> newer;
+    const Outcome older = ensure_as_replica(expand(plain), [&](const Event& event) {
+      if (newer || !std::holds_alternative<event::Started>(event)) return;
+      std::thread{[&] { newer = ensure_as_replica(expand(coloured), {}); }}.join();
+    });
+    EXPECT_EQ(describe(newer.value()), "");
+    EXPECT_EQ(describe(older), "");
+    EXPECT_THAT(older.actions, testing::ElementsAre(testing::Pair(Action::Kept, 1)));
+    EXPECT_TRUE(at(live_fields(), "colour").is_object());
+    remove("CustomResourceDefinition", kCrd);
+    await_gone("CustomResourceDefinition", kCrd);
+  }
+}
+
+TEST_F(RunCrds, AnOldReplicaLeavesAnUpgradeAloneWhateverItChanged) {
+  const std::string renamed = crd({{.fields = "size: {type: integer}, hue: {type: string}"}});
+  const Words releases{plain, coloured, renamed};
+  for (const std::string& release : releases) ASSERT_TRUE(succeeded(start_release(release)));
+  ASSERT_TRUE(at(live_fields(), "hue").is_object());
+  mark();
+  for (const std::string& old : {plain, coloured}) {
+    const Ran ran = start_release(old);
+    EXPECT_EQ(ran.out, "started\n") << ran;
+    EXPECT_THAT(ran.err, HasSubstr("crd-kept-newer"));
+  }
+  EXPECT_THAT(writes(), testing::IsEmpty());
+
+  ASSERT_TRUE(succeeded(ensure(coloured)));
+  EXPECT_TRUE(at(live_fields(), "colour").is_object());
+}
+
+TEST_F(RunCrds, ReplicasMigrateTogetherAndAnOldOneDoesNotMigrateBack) {
+  const std::string both = crd({{.name = "v1"}, {.name = "v2"}});
+  ASSERT_TRUE(succeeded(start_release(both)));
+  put_widgets(5, "v1");
+  const Words upgrade{"run", "--crds", file("new.yaml", crd({{.name = "v3"}, {.name = "v2"}})), "--", "true"};
+  Running first = start_keelson(upgrade), second = start_keelson(upgrade);
+  EXPECT_TRUE(succeeded(first.wait()));
+  EXPECT_TRUE(succeeded(second.wait()));
+  EXPECT_THAT(versions_in_etcd(), testing::ElementsAre(testing::Pair("v3", 5)));
+  EXPECT_EQ(items_at(get("CustomResourceDefinition", kCrd), "spec.versions").size(), 2);
+
+  mark();
+  EXPECT_EQ(start_release(both).out, "started\n");
+  const Ran outgrown = start_release(plain);
+  EXPECT_EQ(outgrown.code, 1);
+  EXPECT_THAT(outgrown.err, HasSubstr("no longer serves v1"));
+  EXPECT_THAT(writes(), testing::IsEmpty());
+}
+
+class RunLease : public Test {
+ protected:
+  static Words briefly() { return {"--lease-duration=5s", "--renew-deadline=3s", "--retry-period=1s"}; }
+
+  // Its command outlives SIGTERM, and so does the child whose id it prints.
+  Running contend(const std::string& identity, Words flags, const std::string& script = kStubborn) {
+    flags.insert(flags.begin(), {"run", "--lease", "$NS/leader", "--lease-identity", identity});
+    flags.insert(flags.end(), {"--", "sh", "-c", script});
+    return start_keelson(flags);
+  }
+
+  Running controller_manager() {
+    return {runtime(),
+            {.program = sandbox().programs().controller_manager,
+             .arguments = {"--kubeconfig=" + kubeconfig(), "--secure-port=0", "--controllers=-ttl",
+                           "--leader-elect-resource-namespace=" + ns(), "--leader-elect-resource-name=leader",
+                           "--leader-elect-lease-duration=4s", "--leader-elect-renew-deadline=3s",
+                           "--leader-elect-retry-period=250ms"},
+             .die_with_parent = true}};
+  }
+
+  std::string holder() { return string_at(get("Lease", "leader"), "spec.holderIdentity"); }
+
+  Json await_holder_other_than(std::string_view identity) {
+    return await("Lease", "leader", [&](const Json& lease) {
+      const auto name = text_at(lease, "spec.holderIdentity");
+      return !name.empty() && name != identity;
+    });
+  }
+
+  // Until its renewals have spanned more than its duration, or it has changed hands.
+  void outlast_duration() {
+    const Json first = get("Lease", "leader");
+    const auto renewed = [](const Json& lease) {
+      return parse_time(text_at(lease, "spec.renewTime")).value();
+    };
+    const Duration duration = 1s * integer_at(first, "spec.leaseDurationSeconds").value();
+    await("Lease", "leader",
+          [&](const Json& lease) { return renewed(lease) > renewed(first) + duration + 500ms; });
+  }
+
+  static constexpr const char* kStubborn =
+      "trap '' TERM; sleep 600 & trap 'echo asked to stop' TERM; echo process $! is ready; while :; do wait; "
+      "done";
+  static constexpr const char* kObliging = "trap 'exit 0' TERM; sleep 600 & echo process $! is ready; wait";
+};
+
+TEST_F(RunLease, ItWaitsOutALivingControllerManagerAndSucceedsADeadOne) {
+  Running rival = controller_manager();
+  const std::string rivals_name = string_at(await_holder_other_than(""), "spec.holderIdentity");
+  Running ours = contend("ours", {}, kObliging);
+  ours.await_output("held by " + rivals_name);
+  outlast_duration();
+  EXPECT_EQ(holder(), rivals_name);
+  EXPECT_EQ(ours.await_output("held by").out, "");
+
+  rival.signal(SIGKILL);
+  ours.await_output("is ready");
+  EXPECT_EQ(holder(), "ours");
+  EXPECT_EQ(integer_at(get("Lease", "leader"), "spec.leaseTransitions"), 1);
+}
+
+TEST_F(RunLease, AControllerManagerWaitsForItAndLeadsOnlyOnceTheGroupOfASuspendedOneIsDead) {
+  Running ours = contend("ours", briefly());
+  const int helper = pid_printed_by(ours);
+  Running rival = controller_manager();
+  rival.await_output("to acquire leader lease");
+  outlast_duration();
+  EXPECT_EQ(holder(), "ours");
+  EXPECT_TRUE(os::is_process_alive(helper));
+
+  ours.signal(SIGSTOP);
+  const std::string rivals_name = string_at(await_holder_other_than("ours"), "spec.holderIdentity");
+  EXPECT_FALSE(os::is_process_alive(helper));
+  ours.signal(SIGCONT);
+  const Ran ran = ours.wait();
+  EXPECT_EQ(ran.code, 1);
+  EXPECT_THAT(ran.err, HasSubstr("lease-lost"));
+  EXPECT_EQ(holder(), rivals_name);
+}
+
+TEST_F(RunLease, OnExitTheLeasePassesWithoutExpiring) {
+  const Words for_an_hour{"--lease-duration=1h"};
+  Running first = contend("first", for_an_hour, kObliging);
+  const int helper = pid_printed_by(first);
+  Running second = contend("second", for_an_hour, kObliging), third = contend("third", {}, kObliging);
+  second.await_output("held by first");
+  third.await_output("held by first");
+  third.signal(SIGTERM);
+  EXPECT_EQ(third.wait().code, 128 + SIGTERM);
+  EXPECT_EQ(holder(), "first");
+
+  first.signal(SIGTERM);
+  second.await_output("is ready");
+  EXPECT_FALSE(os::is_process_alive(helper));
+  EXPECT_TRUE(succeeded(first.wait()));
+
+  Running rival = controller_manager();
+  rival.await_output("to acquire leader lease");
+  second.signal(SIGTERM);
+  EXPECT_EQ(integer_at(await_holder_other_than("second"), "spec.leaseTransitions"), 2);
+}
+
+TEST_F(RunLease, ALeaderThatCannotRenewIsAskedToStopAndThenKilledBeforeTheNextLeads) {
+  put(R"(
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: lead},
+ rules: [{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: lead},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: lead}, subjects: [{kind: User, name: $NS}]})");
+  eventually("the rights", [&] {
+    return kubectl({"auth", "can-i", "update", "leases", "--as", "$NS"}).code == 0;
+  });
+  Words flags = briefly();
+  flags.push_back("--as=$NS");
+  Running first = contend("first", flags);
+  const int helper = pid_printed_by(first);
+  Running second = contend("second", {}, format("kill -0 {} 2>/dev/null || echo alone", helper));
+  remove("RoleBinding", "lead");
+
+  EXPECT_EQ(second.wait().out, "alone\n");
+  const Ran ran = first.wait();
+  EXPECT_EQ(ran.code, 1);
+  EXPECT_THAT(ran.out, HasSubstr("asked to stop"));
+  EXPECT_THAT(ran.err, HasSubstr("could not be renewed for 3s"));
+}
+
+TEST_F(RunLease, ALeaseThatIsTakenEndsTheCommandAndIsLeftToItsNewHolder) {
+  Running ours = contend("ours", {"--lease-duration=1h", "--retry-period=100ms"});
+  const int helper = pid_printed_by(ours);
+  patch("Lease", "leader", "{spec: {holderIdentity: usurper}}");
+  const Ran ran = ours.wait();
+  EXPECT_EQ(ran.code, 1);
+  EXPECT_THAT(ran.err, HasSubstr("taken by another"));
+  EXPECT_FALSE(os::is_process_alive(helper));
+  EXPECT_EQ(holder(), "usurper");
+}
+
+}  // namespace
+}  // namespace keelson::e2e
