@@ -13,6 +13,7 @@
 #include "keelson/crd_report.hpp"
 #include "keelson/leadership.hpp"
 #include "keelson/options.hpp"
+#include "keelson/plan.hpp"
 
 namespace keelson {
 
@@ -41,6 +42,11 @@ class Client {
 
   // Installs or upgrades, and returns when everything is ready. Move a large bundle in.
   Outcome apply(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
+
+  // What apply() would do with these options. They write nothing. The server judges each object, unless
+  // `options.dry_run` is Client.
+  Plan plan(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
+  Diff diff(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
 
   // Applies an earlier revision of a named app: by default, the last that was deployed before the latest.
   Outcome rollback(std::optional<int> revision, const ApplyOptions& options, const Control& control = {});

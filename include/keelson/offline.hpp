@@ -7,6 +7,7 @@
 #include "keelson/bundle.hpp"
 #include "keelson/check.hpp"
 #include "keelson/options.hpp"
+#include "keelson/plan.hpp"
 #include "keelson/split.hpp"
 
 // What can be done with a bundle and no cluster. Load it with Inputs::keep_text.
@@ -26,6 +27,9 @@ Result<Bundle, Diagnostics> load_bundle(const Inputs& inputs, const FreshCluster
 // With an earlier release, the report also says what this one has begun to need.
 CheckReport check_bundle(Bundle bundle, FreshCluster cluster = {},
                          std::optional<Bundle> since = std::nullopt);
+
+// What a first install would do.
+Plan plan_bundle(Bundle bundle, FreshCluster cluster = {});
 
 // Writes nothing. `folder` is where the lines of the result expect the files.
 Result<Split, Diagnostics> split_bundle(Bundle bundle, FreshCluster cluster = {},

@@ -1,3 +1,5 @@
+#include "check/instances.hpp"
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -10,24 +12,6 @@
 
 namespace keelson::check {
 namespace {
-
-// The server validates an instance only after these have had their turn.
-bool has_mutating_webhook(const graph::Bundle& bundle, const Json& crd) {
-  const auto names = [](const Json& rule, std::string_view field, std::string_view value) {
-    return includes(strings_at(rule, field), value);
-  };
-  for (const ObjectId id : bundle.of_kind(kinds::kMutatingWebhooks)) {
-    for (const Json& webhook : items_at(bundle[id].body, "webhooks")) {
-      for (const Json& rule : items_at(webhook, "rules")) {
-        if (names(rule, "apiGroups", text_at(crd, "spec.group")) &&
-            (names(rule, "resources", text_at(crd, "spec.names.plural")) || names(rule, "resources", "*"))) {
-          return true;
-        }
-      }
-    }
-  }
-  return false;
-}
 
 Diagnostic unknown_field(const Object& instance, const Json& root, const schema::InstancePath& path) {
   std::vector<std::string> known;
@@ -55,6 +39,25 @@ Diagnostic broken_rule(const Object& instance, const schema::Violation& violatio
   return finding;
 }
 
+}  // namespace
+
+bool has_mutating_webhook(const graph::Bundle& bundle, const Json& crd) {
+  const auto names = [](const Json& rule, std::string_view field, std::string_view value) {
+    return includes(strings_at(rule, field), value);
+  };
+  for (const ObjectId id : bundle.of_kind(kinds::kMutatingWebhooks)) {
+    for (const Json& webhook : items_at(bundle[id].body, "webhooks")) {
+      for (const Json& rule : items_at(webhook, "rules")) {
+        if (names(rule, "apiGroups", text_at(crd, "spec.group")) &&
+            (names(rule, "resources", text_at(crd, "spec.names.plural")) || names(rule, "resources", "*"))) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
 Diagnostics judge_instance(const Object& instance, const schema::Validator& validator, bool is_mutated) {
   const schema::Validation validation = validator.validate(instance.body);
   Diagnostics findings;
@@ -71,8 +74,6 @@ Diagnostics judge_instance(const Object& instance, const schema::Validator& vali
   for (std::size_t i = 0; i < places.size(); ++i) findings[i].where = places[i];
   return findings;
 }
-
-}  // namespace
 
 Diagnostics check_instances(const Subject& subject) {
   Diagnostics findings;

@@ -18,9 +18,7 @@ Result<> validate_apply(const ApplyArguments& arguments) {
   const ApplyOptions& options = arguments.options;
   if (arguments.inputs.empty())
     return misuse("there is nothing to apply", "give -f, -k or --chart, or write a keelson.yaml");
-  if (!arguments.inputs.sources.empty() && !arguments.inputs.selector.empty() && options.prune) {
-    return misuse("-l would prune all of the stack that it does not select", "add --prune=false");
-  }
+  if (auto valid = validate_selection(arguments.inputs, options); !valid) return valid;
   if (arguments.common.app.name.empty() && (options.rollback_on_failure || options.rebuild_record)) {
     return misuse("only a named app has a record to roll back to or rebuild", "give --name APP");
   }

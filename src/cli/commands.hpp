@@ -16,6 +16,8 @@ Command delete_command();
 Command forget_command();
 Command history_command();
 Command list_command();
+Command diff_command();
+Command plan_command();
 Command rollback_command();
 Command check_command();
 Command run_command();

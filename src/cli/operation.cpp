@@ -81,6 +81,11 @@ Result<> validate(const AppName& app, const ApplyOptions& options) {
   return {};
 }
 
+Result<> validate_selection(const Inputs& inputs, const ApplyOptions& options) {
+  if (inputs.sources.empty() || inputs.selector.empty() || !options.prune) return {};
+  return misuse("-l would prune all of the stack that it does not select", "add --prune=false");
+}
+
 Outcome refused(const Diagnostics& diagnostics, const Control& control) {
   Outcome outcome;
   for (const Diagnostic& diagnostic : diagnostics) {

@@ -37,6 +37,9 @@ DryRun dry_run_named(std::string_view word);
 // Refuses a malformed name or option before anything is read.
 Result<> validate(const AppName& app, const ApplyOptions& options = {});
 
+// Refuses a selector that would have the rest of a stack pruned.
+Result<> validate_selection(const Inputs& inputs, const ApplyOptions& options);
+
 // An operation that was refused before it began.
 Outcome refused(const Diagnostics& diagnostics, const Control& control);
 

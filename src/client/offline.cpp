@@ -7,6 +7,7 @@
 #include "check/check.hpp"
 #include "check/split.hpp"
 #include "client/state.hpp"
+#include "ops/plan.hpp"
 #include "sources/load.hpp"
 
 namespace keelson {
@@ -38,6 +39,14 @@ CheckReport check_bundle(Bundle bundle, FreshCluster cluster, std::optional<Bund
   if (since) earlier = std::move(since->contents().objects);
   return check::examine({std::move(bundle.contents().objects), bundle.warnings()}, *assumed,
                         std::move(earlier));
+}
+
+Plan plan_bundle(Bundle bundle, FreshCluster cluster) {
+  auto assumed = assumptions_of(std::move(cluster));
+  if (!assumed) return {.outcome = {.failures = {Failure{assumed.error()}}}, .offline = true};
+  Plan plan = ops::plan_offline(std::move(bundle.contents().objects), std::move(*assumed));
+  plan.diagnostics.insert(plan.diagnostics.begin(), bundle.warnings().begin(), bundle.warnings().end());
+  return plan;
 }
 
 Result<Split, Diagnostics> split_bundle(Bundle bundle, FreshCluster cluster, const std::string& folder) {

@@ -5,9 +5,7 @@
 #include "manifest/kinds.hpp"
 
 namespace keelson::engine {
-namespace {
 
-// Roughly how long a step takes, in round trips. Only the proportions matter.
 long expected_length(const graph::Step& step, const Objects& objects) {
   if (!step.object) return 0;
   const ObjectKey& key = objects[*step.object].key;
@@ -18,8 +16,6 @@ long expected_length(const graph::Step& step, const Objects& objects) {
     default: return 1;
   }
 }
-
-}  // namespace
 
 bool is_write(const graph::Step& step) {
   return step.milestone == graph::Milestone::Applied || step.milestone == graph::Milestone::Gone;

@@ -44,4 +44,7 @@ class Agenda {
 
 bool is_write(const graph::Step& step);
 
+// Roughly how long a step takes, in round trips. Only the proportions matter.
+long expected_length(const graph::Step& step, const Objects& objects);
+
 }  // namespace keelson::engine

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "engine/ownership.hpp"
+#include "manifest/kinds.hpp"
 #include "manifest/managed_fields.hpp"
 
 namespace keelson::engine {
@@ -39,13 +40,15 @@ std::string_view step_to_item(const Json& fields, const Json& item) {
 struct Claims {
   const Json& given_up;  // Ours, unless the manifest sets them again.
   const Json& upheld;
+  bool is_built_in = false;
 
   Claims field(std::string_view name) const {
     const std::string step = format("f:{}", name);
-    return {member(given_up, step), member(upheld, step)};
+    return {member(given_up, step), member(upheld, step), is_built_in};
   }
   Claims item(const Json& value) const {
-    return {member(given_up, step_to_item(given_up, value)), member(upheld, step_to_item(upheld, value))};
+    return {member(given_up, step_to_item(given_up, value)), member(upheld, step_to_item(upheld, value)),
+            is_built_in};
   }
   bool has_parts() const { return !members_at(given_up).empty() || !members_at(upheld).empty(); }
   bool is_atomic() const { return !has_parts() && (given_up.is_object() || upheld.is_object()); }
@@ -77,6 +80,28 @@ std::optional<Json> released(const Json& value, const Claims& claims) {
   return Json(std::move(fields));
 }
 
+// The server fills these in within values that are replaced whole, where no managedFields entry shows them.
+bool is_nested_default(std::string_view field, const Json& value) {
+  const std::string_view text = text_at(value);
+  return (field == "apiVersion" && text == "v1") || (field == "scope" && text == "*") ||
+         (field == "protocol" && text == "TCP") ||
+         (field == "apiGroup" && text == "rbac.authorization.k8s.io");
+}
+
+bool differs_only_by_defaults(const Json& live, const Json& wanted) {
+  if (live.is_array() && wanted.is_array())
+    return std::ranges::equal(live.get_array(), wanted.get_array(), differs_only_by_defaults);
+  if (!live.is_object() || !wanted.is_object()) return live == wanted;
+  const auto is_wanted = [&](const auto& entry) {
+    return wanted.get_object().contains(entry.key()) || is_nested_default(entry.key(), entry.value());
+  };
+  const auto is_there = [&](const auto& entry) {
+    return differs_only_by_defaults(member(live, entry.key()), entry.value());
+  };
+  return std::ranges::all_of(live.get_object(), is_wanted) &&
+         std::ranges::all_of(wanted.get_object(), is_there);
+}
+
 Json overlaid(const Json& live, const Json& wanted, const Claims& claims);
 
 JsonArray overlaid_items(const JsonArray& live, JsonArray wanted, const Claims& claims) {
@@ -99,6 +124,7 @@ Json overlaid(const Json& live, const Json& wanted, const Claims& claims) {
   if (live.is_array() && wanted.is_array() && claims.has_parts()) {
     return overlaid_items(live.get_array(), wanted.get_array(), claims);
   }
+  if (claims.is_built_in && claims.is_atomic() && differs_only_by_defaults(live, wanted)) return live;
   if (!live.is_object() || !wanted.is_object()) return wanted;
   // An empty map looks atomic too, and what it holds then is the server's defaults.
   if (claims.is_atomic() && !wanted.get_object().empty()) return wanted;
@@ -130,7 +156,7 @@ std::pair<Json, Json> ours_and_theirs(const Json& live, std::string_view manager
 
 Json apply_locally(const Json& live, const Json& body, std::string_view manager) {
   const auto [ours, theirs] = ours_and_theirs(live, manager);
-  return overlaid(live, body, {ours, theirs});
+  return overlaid(live, body, {ours, theirs, is_built_in_group(key_of(body).group)});
 }
 
 Json without_inherited_fields(const Json& applied, std::string_view manager) {

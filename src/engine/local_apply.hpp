@@ -8,7 +8,7 @@
 namespace keelson::engine {
 
 // `live` after `manager` has inherited the fields of earlier installers and applied `body` by force. Which
-// lists merge, and by what key, is read from managedFields. Defaults are not filled in.
+// lists merge, and by what key, is read from managedFields. No new defaults are filled in.
 Json apply_locally(const Json& live, const Json& body, std::string_view manager);
 
 // `applied` without the fields that only earlier installers own.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "check/instances.hpp"
 #include "cluster/resources.hpp"
 #include "engine/dry_write.hpp"
 #include "engine/local_apply.hpp"
@@ -158,16 +159,15 @@ class Forecaster {
     Object instance = object;
     instance.body = engine::apply_locally(live, body, manager_);
     if (schema::has_status_subresource(crd, object.version)) erase_at(instance.body, "status");
-    const schema::Validation validation = validator.validate(instance.body);
-    Diagnostic invalid{
-        .code = "invalid-object", .message = to_string(object.key) + " is invalid", .where = object.where};
-    for (const schema::InstancePath& path : validation.unknown)
-      invalid.notes.push_back(schema::path_text(path) + " is not in the schema");
-    for (const schema::Violation& violation : validation.violations)
-      invalid.notes.push_back(schema::path_text(violation.path) + " " + violation.problem);
-    if (!invalid.notes.empty()) {
-      result.change.refused = true;
-      run_.fail(Failure{std::move(invalid), object.key});
+    const bool is_mutated =
+        check::has_mutating_webhook(bundle_, crd) || check::has_mutating_webhook(live_webhooks_, crd);
+    for (Diagnostic& finding : check::judge_instance(instance, validator, is_mutated)) {
+      if (finding.severity == Severity::Error) {
+        result.change.refused = true;
+        run_.fail(Failure{std::move(finding), object.key});
+      } else {
+        run_.note(std::move(finding));
+      }
     }
     result.after = validator.validate(std::move(instance.body)).stored;
   }
@@ -202,7 +202,9 @@ class Forecaster {
     const auto our_fields = [&](const Json& object) {
       return at(applied_entry(object, manager_), "fieldsV1");
     };
-    return is_applied_by(result.before, manager_) && !engine::inherit_fields(result.before, manager_) &&
+    // Locally there are no new managedFields to compare.
+    if (result.change.local && !is_applied_by(result.before, manager_)) return false;
+    return !engine::inherit_fields(result.before, manager_) &&
            our_fields(result.before) == our_fields(result.after) &&
            engine::substance_of(result.before) == engine::substance_of(result.after);
   }

@@ -1,0 +1,37 @@
+#include <utility>
+#include <variant>
+
+#include "client/state.hpp"
+#include "keelson/client.hpp"
+#include "ops/diff.hpp"
+#include "ops/plan.hpp"
+
+namespace keelson {
+
+Plan Client::plan(Bundle bundle, const ApplyOptions& options, const Control& control) {
+  Diagnostics noted;
+  const Observer keep_notes = [&](const Event& event) {
+    if (const auto* note = std::get_if<event::Noted>(&event)) noted.push_back(note->diagnostic);
+    if (control.observer) control.observer(event);
+  };
+  Plan result;
+  Outcome outcome =
+      state_->operate(options.timeout, {keep_notes, control.stop}, [&](const ops::Session& session) {
+        session.run.report(bundle.warnings());
+        result = ops::plan(session, std::move(bundle.contents().objects), options);
+      });
+  result.outcome = std::move(outcome);
+  result.diagnostics = std::move(noted);
+  return result;
+}
+
+Diff Client::diff(Bundle bundle, const ApplyOptions& options, const Control& control) {
+  Diff result;
+  result.outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    session.run.report(bundle.warnings());
+    result.differences = ops::diff(session, std::move(bundle.contents().objects), options);
+  });
+  return result;
+}
+
+}  // namespace keelson
