@@ -7,6 +7,7 @@ option(KEELSON_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/Dependencies.cmake)
 find_package(CLI11 REQUIRED)
+find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
 include(cmake/Layers.cmake)
 
 # A layer may use only what it names here, and what those name in turn.
