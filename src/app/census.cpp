@@ -14,6 +14,7 @@ constexpr std::size_t kExamples = 3;
 
 // Owners may form a cycle.
 constexpr int kLongestChain = 16;
+constexpr Duration kLongestServerLag = 10s;
 
 bool may_hold_data(const Resource& resource) {
   const ObjectKey key{resource.group, resource.kind};
@@ -102,13 +103,21 @@ void Census::count(const Json& object, Tally& tally) {
 
 void Census::visit(const Resource& resource, const std::string& ns, Tally& tally,
                    const std::function<void(const Json&)>& take) {
-  const auto listed =
-      api_.each_page({resource, ns, "", "", cluster::Detail::Metadata}, [&](cluster::Page& page) {
-        for (const Json& object : page.items) take(object);
-        return true;
-      });
-  if (listed || (cluster::is_absence(listed.error()) && !is_still_defined(api_, resource))) return;
-  tally.unreadable = format("{} cannot be listed: {}", resource.plural, listed.error().message);
+  const auto take_all = [&](cluster::Page& page) {
+    for (const Json& object : page.items) take(object);
+    return true;
+  };
+  const Instant caught_up = api_.loop().now() + kLongestServerLag;
+  for (Backoff backoff{api_.loop(), 100ms, 1s};; backoff.pause()) {
+    const auto listed = api_.each_page({resource, ns, "", "", cluster::Detail::Metadata}, take_all);
+    if (listed) return;
+    if (cluster::is_absence(listed.error())) {
+      if (!is_still_defined(api_, resource)) return;
+      if (api_.loop().now() < caught_up) continue;
+    }
+    tally.unreadable = format("{} cannot be listed: {}", resource.plural, listed.error().message);
+    return;
+  }
 }
 
 Tally Census::instances_of(const Json& crd, std::map<std::string, Tally>* namespaces) {
