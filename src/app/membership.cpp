@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "engine/ownership.hpp"
 #include "engine/refusal.hpp"
+#include "manifest/kinds.hpp"
 
 namespace keelson::app {
 
@@ -22,8 +23,12 @@ Result<> rebuild(cluster::Api& api, const Catalog& served, const AppId& app, std
       listed = api.list({resource, app.ns, app.label(), "", cluster::Detail::Metadata});
     }
     // What may not be listed could not be deleted either, and others' broken APIs are not the app's concern.
-    if (!listed && engine::dooms_the_run(listed.error()))
+    const bool is_outage =
+        is_built_in_group(resource.group) &&
+        (failed_with(listed, cluster::Fault::ServerBusy) || failed_with(listed, cluster::Fault::Throttled));
+    if (is_outage || (!listed && engine::dooms_the_run(listed.error()))) {
       result = explain(listed.error(), "list " + resource.plural);
+    }
     if (!listed) return;
     for (const Json& item : listed->items) {
       if (belongs_to(item, app)) record->inventory.try_emplace(key_of(item));

@@ -92,6 +92,15 @@ TEST_F(Recovery, AKindThatTurnsOutToHaveNoNamespaceMakesNoSecondRevision) {
   EXPECT_EQ(server_.writes().size(), writes);
 }
 
+TEST_F(Recovery, ADeleteThatCannotSearchForItsObjectsDoesNotClaimSuccess) {
+  succeed(world_.apply(web(1)));
+  server_.remove(kinds::kSecret.key("default", world_.app.record_name()));
+  server_.inject = [](const Call& call) {
+    return call.key == kinds::kDeployment ? Mishap::status(500, "etcdserver: request timed out") : Mishap{};
+  };
+  EXPECT_THAT(world_.run(world_.remove()).failure_codes(), ElementsAre("request-failed"));
+}
+
 class ForeignInstance : public Recovery {
  protected:
   void SetUp() override {
