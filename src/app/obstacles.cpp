@@ -24,8 +24,11 @@ OnObstacle clear_obstacles(engine::Run& run, const ObstaclePolicy& policy) {
     for (const Object& configuration : engine::list_webhook_configurations(run.api())) {
       const ObjectKey& key = configuration.key;
       if (std::ranges::none_of(items_at(configuration.body, "webhooks"), is_it)) continue;
-      if (includes(policy.suspend_webhooks, key.name))
-        return engine::suspend_webhooks(run.api(), key, policy.manager);
+      if (includes(policy.suspend_webhooks, key.name)) {
+        if (auto suspended = engine::suspend_webhooks(run.api(), key, policy.manager); !suspended)
+          return suspended;
+        continue;
+      }
       if (std::ranges::none_of(engine::services_called_by(configuration.body), is_dead)) continue;
       const auto target = cluster::target_of(cluster::resources::of_webhook_configuration(key), key);
       if (policy.may_remove && policy.may_remove(configuration) &&

@@ -46,7 +46,8 @@ class Scheduler {
     active_.clear();
     if (!run_.halted()) explain_stalls();
     for (RootCause& cause : causes_) run_.fail(std::move(cause.failure));
-    return end == Run::End::Finished && causes_.empty();
+    // The last step may have ended just as time ran out.
+    return end != Run::End::Halted && causes_.empty() && agenda_.startable().empty();
   }
 
  private:
