@@ -19,6 +19,17 @@ namespace {
 
 constexpr std::array<std::string_view, 2> kOperatedKinds{"Widget", "Gadget"};
 
+Json status_with(std::string_view condition) {
+  return JsonObject{{"conditions", JsonArray(1, JsonObject{{"type", condition}, {"status", "True"}})}};
+}
+
+std::vector<ObjectKey> keys_of(const Objects& objects) {
+  std::vector<ObjectKey> keys;
+  keys.reserve(objects.size());
+  for (const Object& object : objects) keys.push_back(object.key);
+  return keys;
+}
+
 class Simulation {
  public:
   explicit Simulation(unsigned seed)
@@ -39,12 +50,13 @@ class Simulation {
 
   std::vector<std::string> play() {
     for (const Objects& release : releases_) {
-      if (dice_.percent(15)) kill(release, world_.apply(release));
-      apply(release);
+      if (dice_.percent(25)) cut_short(release, applying(release));
+      deploy(release, applying(release));
       if (dice_.percent(35)) add_foreign_object();
     }
-    if (dice_.percent(15)) kill({}, world_.remove());
-    if (dice_.percent(10)) apply(releases_.front());
+    if (dice_.percent(15)) deploy(releases_.front(), world_.rollback(1, options_));
+    if (dice_.percent(20)) cut_short({}, world_.remove());
+    if (dice_.percent(10)) deploy(releases_.front(), applying(releases_.front()));
     remove();
     return violations_;
   }
@@ -74,7 +86,10 @@ class Simulation {
     for (const std::string_view name : {"web", "worker"}) {
       add_part(50, [&, ns = some_namespace()](int version) { return web_app(ns, name, version); });
     }
-    add_part(30, [ns = some_namespace()](int) { return Objects{job(ns, "setup")}; });
+    add_part(30, [ns = some_namespace()](int version) {
+      return Objects{with(job(ns, "setup"), "spec.template.spec.priority", version)};
+    });
+    add_part(15, [&](int) { return Objects{rule_}; });
     add_part(20, [ns = some_namespace()](int) { return Objects{claim(ns, "data")}; });
     add_part(40, [&, ns = some_namespace()](int version) {
       return Objects{crd("Note"), with(instance("Note", ns, "note"), "spec.release", version)};
@@ -104,14 +119,13 @@ class Simulation {
     for (const Object& object : joined({releases_[0], releases_[1]})) {
       const ObjectKey& key = object.key;
       if (dice_.percent(70)) server_.ready_after(key, dice_.up_to(is_workload(key) ? 8s : 2s));
+      if (key.kind == "Note") server_.status_after(key, dice_.up_to(5s), status_with("Ready"));
       if (is_workload(key) || key == kinds::kConfigMap) breakable.push_back(key);
     }
     if (breakable.empty() || !dice_.percent(20)) return;
     culprit_ = breakable[dice_.below(breakable.size())];
     if (*culprit_ == kinds::kDeployment) server_.never_ready(*culprit_);
-    if (*culprit_ != kinds::kJob) return;
-    const JsonObject failed{{"type", "Failed"}, {"status", "True"}, {"reason", "BackoffLimitExceeded"}};
-    server_.status_after(*culprit_, dice_.up_to(8s), JsonObject{{"conditions", JsonArray(1, failed)}});
+    if (*culprit_ == kinds::kJob) server_.status_after(*culprit_, dice_.up_to(8s), status_with("Failed"));
   }
 
   void add_foreign_object() {
@@ -146,7 +160,8 @@ class Simulation {
     if (call.verb == Verb::Apply) check_apply(call, key);
     if (call.verb != Verb::Delete || !server_.has(key)) return;
     require(!includes(foreign_, key), "deleted, though it is foreign", key);
-    require(std::ranges::count(bundle_, key, &Object::key) == 0, "deleted, though it is wanted", key);
+    const bool is_replaced = key == kinds::kJob && !is_applied(key);
+    require(is_replaced || !includes(keys_of(bundle_), key), "deleted, though it is wanted", key);
     for (const auto& [kind, ns] : operators_) {
       const bool is_needed = key == crd(kind).key || (key.name == lowercase(kind) && key != kinds::kService &&
                                                       !is_webhook_configuration(key));
@@ -183,10 +198,32 @@ class Simulation {
     weather_.change();
   }
 
-  void kill(const Objects& bundle, const Operation& operation) {
+  // By a kill, or by Ctrl-C.
+  void cut_short(const Objects& bundle, const Operation& operation) {
     begin(bundle);
-    const Operation in_weather = [&](const Session&) { world_.run(operation, &weather_); };
-    world_.run_until(in_weather, [&](const Call& call) { return call.is_write() && dice_.percent(10); });
+    const bool is_interrupted = dice_.percent(40);
+    const Operation interruptible = [&](const Session& session) {
+      TaskGroup user{world_.loop};
+      user.spawn([&] {
+        world_.loop.sleep(dice_.up_to(dice_.percent(50) ? 1s : 10s));
+        if (is_interrupted) session.run.interrupt();
+      });
+      operation(session);
+    };
+    world_.run_until(
+        interruptible,
+        [&](const Call& call) { return !is_interrupted && call.is_write() && dice_.percent(10); }, &weather_);
+  }
+
+  // Someone else supplies the kind Rule, a while into the first run that needs it.
+  Operation applying(const Objects& bundle) {
+    if (includes(keys_of(bundle), rule_.key) && !std::exchange(is_rule_promised_, true)) {
+      others_.spawn([this] {
+        world_.loop.sleep(dice_.up_to(20s));
+        server_.put(crd("Rule"));
+      });
+    }
+    return world_.apply(bundle, options_);
   }
 
   Report run(const Objects& bundle, const Operation& operation) {
@@ -198,8 +235,8 @@ class Simulation {
     return report;
   }
 
-  void apply(const Objects& bundle) {
-    const Report report = run(bundle, world_.apply(bundle));
+  void deploy(const Objects& bundle, const Operation& operation) {
+    const Report report = run(bundle, operation);
     if (culprit_ && includes(keys_of(bundle), *culprit_)) return check_explanation(report);
     if (!report.succeeded()) return violations_.push_back("apply failed: " + report.trouble());
     for (std::string& found : world_.differences_from(bundle, excused(report))) {
@@ -207,7 +244,7 @@ class Simulation {
     }
     if (!dice_.percent(25)) return;
     const std::size_t writes = server_.writes().size();
-    if (!run(bundle, world_.apply(bundle)).succeeded() || server_.writes().size() != writes) {
+    if (!run(bundle, applying(bundle)).succeeded() || server_.writes().size() != writes) {
       violations_.emplace_back("a second run did not just succeed without writing");
     }
   }
@@ -222,12 +259,6 @@ class Simulation {
     if (!is_true) return;
     require(report.done + 1 + report.failures[0].blocked.size() == report.total,
             "some objects are neither done nor said to be blocked by it", *culprit_);
-  }
-
-  static std::vector<ObjectKey> keys_of(const Objects& objects) {
-    std::vector<ObjectKey> keys;
-    for (const Object& object : objects) keys.push_back(object.key);
-    return keys;
   }
 
   // What the run said it kept, if there is data for whose sake it may have.
@@ -267,6 +298,11 @@ class Simulation {
   std::vector<ObjectKey> foreign_;
   Objects bundle_;  // What the run under way wants.
   std::vector<std::string> violations_;
+  ApplyOptions options_{
+      .wait_for = {"note:condition=Ready"}, .replace = {"job"}, .expect_crds = {"example.com"}};
+  Object rule_ = instance("Rule", "default", "rule");
+  bool is_rule_promised_ = false;
+  TaskGroup others_{world_.loop};
 };
 
 TEST(Simulated, EveryRunKeepsOrderSparesOthersAndEndsInSuccessOrTheTruth) {

@@ -70,10 +70,9 @@ Operation World::apply(Objects objects, ApplyOptions options) const {
   };
 }
 
-Operation World::rollback(std::optional<int> revision) const {
-  return [revision, options = ApplyOptions{.app = {app.ns, app.name}}](const Session& session) {
-    ops::rollback(session, revision, options);
-  };
+Operation World::rollback(std::optional<int> revision, ApplyOptions options) const {
+  options.app = {app.ns, app.name};
+  return [revision, options](const Session& session) { ops::rollback(session, revision, options); };
 }
 
 Operation World::remove(DeleteOptions options) const {
@@ -89,7 +88,8 @@ Report World::run(const Operation& operation, cluster::Cluster* through) {
   return {run.finish(), std::move(events)};
 }
 
-bool World::run_until(const Operation& operation, const std::function<bool(const Call&)>& is_fatal) {
+bool World::run_until(const Operation& operation, const std::function<bool(const Call&)>& is_fatal,
+                      cluster::Cluster* through) {
   Latch killed{loop};
   const auto usual = server.inject;
   const ScopeExit revive{[&] { server.inject = usual; }};
@@ -98,7 +98,7 @@ bool World::run_until(const Operation& operation, const std::function<bool(const
     killed.set();
     return Mishap::unreachable();
   };
-  first_of(loop, {[&] { run(operation); }, [&] { killed.wait(); }});
+  first_of(loop, {[&] { run(operation, through); }, [&] { killed.wait(); }});
   return killed.is_set();
 }
 

@@ -35,13 +35,14 @@ class World {
   explicit World(std::string home = "default", unsigned seed = 1);
 
   Operation apply(Objects objects, ApplyOptions options = {}) const;
-  Operation rollback(std::optional<int> revision = {}) const;
+  Operation rollback(std::optional<int> revision = {}, ApplyOptions options = {}) const;
   Operation remove(DeleteOptions options = {}) const;
 
   // Each run holds the lock under a name of its own. `through` stands between it and the server.
   Report run(const Operation& operation, cluster::Cluster* through = nullptr);
   // Kills the run as the first request that `is_fatal` accepts arrives, unserved. False if none did.
-  bool run_until(const Operation& operation, const std::function<bool(const Call&)>& is_fatal);
+  bool run_until(const Operation& operation, const std::function<bool(const Call&)>& is_fatal,
+                 cluster::Cluster* through = nullptr);
 
   // What bears the app's field manager.
   std::set<ObjectKey> members() const;
