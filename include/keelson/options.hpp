@@ -47,6 +47,7 @@ struct ApplyOptions {
   bool fail_fast = true;                                         // End early on a lasting crash loop.
   bool force_conflicts = true;
   bool prune = true;
+  bool no_hooks = false;  // Skip the hooks of Helm and Argo CD.
   bool rollback_on_failure = false;
   bool rebuild_record = false;  // Find the app's objects by their label, rather than trust its record.
   bool never_downgrade_crds = false;
@@ -70,6 +71,7 @@ struct DeleteOptions {
   AppName app;
   std::chrono::milliseconds timeout = std::chrono::minutes{10};
   bool dry_run = false;
+  bool no_hooks = false;
   bool rebuild_record = false;
   Overrides overrides;
   std::vector<std::string> remove_finalizers;

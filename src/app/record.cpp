@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "base/encoding.hpp"
-#include "base/text.hpp"
-
 namespace keelson::app {
 namespace {
 
@@ -40,14 +37,6 @@ const Revision* Record::fallback() const {
   return found;
 }
 
-std::string content_of(const engine::Installation& plan) {
-  std::vector<std::string> hashes;
-  hashes.reserve(plan.intents.size());
-  for (const engine::Intent& intent : plan.intents) hashes.push_back(intent.hash);
-  std::ranges::sort(hashes);
-  return short_digest(join(hashes, ""));
-}
-
 Record before_install(Record record, const engine::Installation& plan, Revision candidate) {
   record.deleting = false;
   record.retired = plan.retired;
@@ -56,6 +45,7 @@ Record before_install(Record record, const engine::Installation& plan, Revision 
   for (std::size_t id = 0; id < plan.objects.size(); ++id) {
     if (plan.intents[id].writes()) record.inventory[plan.objects[id].key] = {};
   }
+  for (const ObjectKey& key : plan.unmanaged) record.inventory.erase(key);
   if (record.latest() != nullptr && record.latest()->content == candidate.content) {
     record.revisions.back().settings = std::move(candidate.settings);
     return record;
@@ -68,12 +58,18 @@ Record before_install(Record record, const engine::Installation& plan, Revision 
 
 // A write that was begun has cleared its receipt; one that was never reached has left the object as it was.
 void after_install(Record& record, const engine::Installation& plan) {
+  for (const Object& idle : plan.idle) {
+    const auto left = record.inventory.find(idle.key);
+    if (left != record.inventory.end() && left->second.hash.empty()) left->second.hash = engine::kNotDue;
+  }
   for (std::size_t id = 0; id < plan.objects.size(); ++id) {
     record.inventory[plan.objects[id].key] = plan.intents[id].receipt;
   }
+  for (const ObjectKey& key : plan.unmanaged) record.inventory.erase(key);
+  for (const ObjectKey& key : plan.spent) record.inventory.erase(key);
   settle_scopes(record, plan.catalog);
   // An object that has learnt its scope has a new hash.
-  if (!record.revisions.empty()) record.revisions.back().content = content_of(plan);
+  if (!record.revisions.empty()) record.revisions.back().content = engine::content_of(plan);
 }
 
 void conclude_revision(Record& record, bool succeeded) {

@@ -54,8 +54,6 @@ struct Record {
   const Revision* fallback() const;
 };
 
-std::string content_of(const engine::Installation& plan);
-
 // The record to store before the first write. It lists old and new objects, and vouches for none that is
 // about to be written, so a run that is killed leaves no orphan and nothing that passes for unchanged.
 // `candidate` becomes a new revision unless the latest has its content.

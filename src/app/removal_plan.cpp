@@ -7,6 +7,7 @@
 #include "engine/preflight.hpp"
 #include "engine/refusal.hpp"
 #include "graph/removal.hpp"
+#include "graph/removal_classes.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::app {
@@ -70,12 +71,21 @@ class RemovalPlanner {
 
   void order() {
     std::optional<Object> home;
+    std::map<std::string, ObjectKey> later;  // By UID: what goes, but is not in the graph.
     std::set<ObjectKey> services;
     for (Object& object : live_) {
       if (!goes(object)) continue;
+      if (is_postponed(object.key)) {
+        if (graph::goes_last(object.key)) later.emplace(uid_of(object.body), object.key);
+        continue;
+      }
+      if (const auto source = request_.sources.find(object.key); source != request_.sources.end()) {
+        object.source = source->second;
+      }
       if (object.key == kinds::kService) services.insert(object.key);
       const auto& app = request_.policy.app;
       if (app && object.key == kinds::kNamespace.key("", app->ns)) {
+        later.emplace(uid_of(object.body), object.key);
         home = std::move(object);
       } else {
         add_doomed(std::move(object));
@@ -89,14 +99,19 @@ class RemovalPlanner {
       if (!request_.keys.contains(caller.key) && !request_.staying.contains(caller.key))
         add_doomed(std::move(caller));
     }
-    add_followers(home);
+    add_followers(later);
     plan_.graph = graph::infer_removal(plan_.doomed, facts());
     if (home) add_last(std::move(*home));
+    if (request_.postponed) return;
     for (auto& [key, kept] : kept_) plan_.kept.push_back(std::move(kept));
   }
 
  private:
   bool goes(const Object& object) const { return !kept_.contains(object.key); }
+
+  bool is_postponed(const ObjectKey& key) const {
+    return request_.postponed && (graph::goes_last(key) || request_.postponed->contains(key));
+  }
 
   void look_at(bool (*is_wanted)(const ObjectKey&)) {
     std::vector<engine::Sought> sought;
@@ -201,16 +216,15 @@ class RemovalPlanner {
   }
 
   // What goes along with something else is deleted by name where it must go while its operator runs.
-  void add_followers(const std::optional<Object>& home) {
+  void add_followers(const std::map<std::string, ObjectKey>& later) {
     Uids seen;
     const auto add = [&](const Follower& follower) {
       const std::string uid{uid_of(follower.object)};
       if (follower.roots.size() != 1 || ids_.contains(uid) || !seen.insert(uid).second) return;
       const std::string& root_uid = *follower.roots.begin();
       const auto root = ids_.find(root_uid);
-      const bool root_is_home = home && uid_of(home->body) == root_uid;
-      if (root == ids_.end() && !root_is_home) return;
-      const ObjectKey root_key = root_is_home ? home->key : plan_.doomed[root->second].key;
+      if (root == ids_.end() && !later.contains(root_uid)) return;
+      const ObjectKey root_key = root == ids_.end() ? later.at(root_uid) : plan_.doomed[root->second].key;
       if (!is_built_in_group(root_key.group)) {
         plan_.children[root_uid].push_back(make_object(follower.object));
       } else if ((root_key == kinds::kCrd || root_key == kinds::kNamespace) &&

@@ -24,6 +24,10 @@ struct RemovalRequest {
   std::set<ObjectKey> keys;
   std::set<ObjectKey> retired;  // Those that had left the bundle: their claims stay even at an uninstall.
   std::set<ObjectKey> staying;  // The rest of the app.
+  std::map<ObjectKey, std::size_t> sources;  // Where known: waves order only their own.
+
+  // If set, a second removal follows the post-delete hooks. It takes these, with all CRDs and namespaces.
+  std::optional<std::set<ObjectKey>> postponed;
 };
 
 struct Kept {

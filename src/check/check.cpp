@@ -30,6 +30,7 @@ void name_first_release(const Subject& subject, Diagnostic& finding) {
 
 Diagnostics findings_of_inference(const Subject& subject) {
   Diagnostics findings = subject.prepared.diagnostics;
+  append(findings, graph::check_annotations(subject.prepared.objects));
   append(findings, subject.install.diagnostics);
   // Notes on the order are for `plan`. Old APIs have been judged already, and more strictly.
   std::erase_if(findings, [](const Diagnostic& finding) {
@@ -86,6 +87,7 @@ CheckReport examine(Manifests input, const Assumptions& assumptions, std::option
 
 Diagnostics obstacles_to_install(const Subject& subject) {
   Diagnostics errors = subject.prepared.diagnostics;
+  append(errors, graph::check_annotations(subject.prepared.objects));
   append(errors, subject.install.diagnostics);
   append(errors, check_instances(subject));
   std::erase_if(errors, [](const Diagnostic& finding) { return finding.severity != Severity::Error; });

@@ -64,6 +64,7 @@ Flags install_flags(ApplyOptions& options) {
              .value_name = "NAME",
              .help = "Remove this configuration's webhooks during the run, and restore them after",
              .target = &options.suspend_webhooks},
+            {.name = "no-hooks", .help = "Skip the hooks of Helm and Argo CD", .target = &options.no_hooks},
             {.name = "prune", .help = "Remove what has left a named app's bundle", .target = &options.prune}};
   for (Flag& flag : override_flags(options.overrides)) all.push_back(std::move(flag));
   return all;

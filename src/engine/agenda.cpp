@@ -42,10 +42,11 @@ void Agenda::want(const std::vector<graph::StepId>& goals) {
     if (std::exchange(states_[id], State::Pending) == State::Pending) continue;
     const graph::Step& step = graph_.steps()[id];
     if (step.object) ++steps_left_[*step.object];
-    unmet_[id] = step.edges.size();
     for (const graph::Edge& edge : step.edges) {
-      waiters_[edge.needs].push_back(id);
       open.push_back(edge.needs);
+      if (edge.yields) continue;
+      ++unmet_[id];
+      waiters_[edge.needs].push_back(id);
     }
   }
 }
@@ -63,6 +64,7 @@ void Agenda::measure_chains(const Objects& objects) {
     open.pop_back();
     chain_[id] += expected_length(graph_.steps()[id], objects);
     for (const graph::Edge& edge : graph_.steps()[id].edges) {
+      if (edge.yields) continue;
       chain_[edge.needs] = std::max(chain_[edge.needs], chain_[id]);
       if (--unmeasured_waiters[edge.needs] == 0) open.push_back(edge.needs);
     }

@@ -5,11 +5,15 @@
 #include "cluster/resources.hpp"
 #include "engine/diagnosis.hpp"
 #include "engine/disappearance.hpp"
+#include "engine/hooks.hpp"
 #include "engine/migration.hpp"
+#include "engine/post_hooks.hpp"
 #include "engine/readiness.hpp"
+#include "engine/refusal.hpp"
 #include "engine/served_kinds.hpp"
 #include "engine/suspension.hpp"
 #include "engine/writer.hpp"
+#include "graph/stages.hpp"
 #include "manifest/kinds.hpp"
 #include "schema/crd_versions.hpp"
 
@@ -45,7 +49,9 @@ class InstallSteps final : public Steps {
     std::vector<StepId> goals;
     for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
       const Intent& intent = plan_.intents[id];
-      goals.push_back(graph_.step(id, plan_.policy.wait ? Milestone::Ready : Milestone::Applied));
+      const Milestone ordinary = plan_.policy.wait ? Milestone::Ready : Milestone::Applied;
+      goals.push_back(graph_.step(
+          id, plan_.is_hook(id) ? graph::milestone_that_ends(plan_.objects[id], plan_.roles[id]) : ordinary));
       if (plan_.policy.wait && plan_.objects[id].key == kinds::kCrd) {
         goals.push_back(follow(id, Milestone::Ready, Milestone::Discoverable));
       }
@@ -61,6 +67,13 @@ class InstallSteps final : public Steps {
 
   StepResult perform(StepId step, Progress& progress) override {
     const ObjectId id = *graph_.steps()[step].object;
+    post_hooks_.until_due(step, progress);
+    StepResult result = reach(step, id, progress);
+    if (!result && plan_.is_hook(id)) explain_hook(result.error().diagnostic);
+    return result;
+  }
+
+  StepResult reach(StepId step, ObjectId id, Progress& progress) {
     switch (graph_.steps()[step].milestone) {
       case Milestone::Applied: return apply(id, progress);
       case Milestone::Ready: return until_ready(run_, plan_, tracker_, webhooks_, id, progress);
@@ -76,6 +89,7 @@ class InstallSteps final : public Steps {
     const ObjectId id = *graph_.steps()[step].object;
     const Object& object = plan_.objects[id];
     const Json& live = plan_.intents[id].live.object;
+    if (plan_.is_hook(id)) explain_hook(stall);
     if (graph_.steps()[step].milestone == Milestone::Ready) return diagnose(run_.api(), live, stall);
     if (is_terminating(live)) {
       return explain_lingering(run_.api(), cluster::target_of(*plan_.catalog.find(object), object.key),
@@ -104,6 +118,7 @@ class InstallSteps final : public Steps {
   StepResult apply(ObjectId id, Progress& progress) {
     const Object& object = plan_.objects[id];
     Intent& intent = plan_.intents[id];
+    if (intent.course == Course::Await) return until_created_by_another(id, progress);
     if (!intent.writes()) {
       run_.act(object.key, Action::Unchanged,
                intent.course == Course::AlreadyRan ? "it has already run" : "");
@@ -116,6 +131,9 @@ class InstallSteps final : public Steps {
     if (!plan_.catalog.find(object)->namespaced && !object.key.ns.empty()) {
       plan_.objects[id].set_namespace("");
       intent.hash = short_digest(to_canonical_json(object.body));  // As the next run will see it.
+    }
+    if (plan_.is_hook(id)) {
+      if (auto cleared = clear_for_hook(run_, plan_, tracker_, id, progress); !cleared) return cleared;
     }
     if (intent.course == Course::KeepLive) return share_crd(id, progress);
     if (is_webhook_configuration(object.key) && is_suspended(make_object(intent.live.object), plan_.policy)) {
@@ -131,6 +149,23 @@ class InstallSteps final : public Steps {
     if (!action) return action.error();
     intent.action = *action;
     if (!migrates) conclude(id, *action);
+    return {};
+  }
+
+  StepResult until_created_by_another(ObjectId id, Progress& progress) {
+    const Object& object = plan_.objects[id];
+    if (plan_.catalog.find(object) == nullptr) {
+      if (auto served = until_kind_is_served(id, progress); !served) return served;
+    }
+    const auto exists = [&](cluster::Change change, const Json& live) {
+      if (change == cluster::Change::Deleted) progress.waiting("someone else is to create it");
+      plan_.intents[id].live = {live, cluster::Detail::Whole};
+      return change == cluster::Change::Present;
+    };
+    const auto seen =
+        tracker_.until(cluster::target_of(*plan_.catalog.find(object), object.key), Json(), exists);
+    if (!seen) return explain_refusal(object.key, seen.error(), "watch");
+    run_.act(object.key, Action::Skipped, "someone else has created it");
     return {};
   }
 
@@ -233,6 +268,7 @@ class InstallSteps final : public Steps {
   ServedKinds served_;
   WebhookWaits webhooks_;
   Writer writer_;
+  PostHooks post_hooks_{run_, plan_};
   std::map<ObjectId, const graph::AwaitedKind*> awaited_;
   std::map<ObjectId, Json> transitional_;
 };
@@ -256,6 +292,7 @@ bool install(Run& run, Installation& plan) {
   const bool succeeded = run.attempt("suspending webhooks", [&] {
     return toggle_suspended(run, plan, suspend_webhooks);
   }) && run_steps(run, {plan.order.graph, plan.objects, steps.goals(), plan.policy.fail_fast}, steps);
+  clean_up_hooks(run, plan, succeeded);
   Result<> restored = Diagnostic{.code = "timeout",
                                  .message = "there was no time to restore the suspended webhooks",
                                  .help = "run the same command again"};

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,6 +15,15 @@
 #include "keelson/events.hpp"
 
 namespace keelson::engine {
+
+struct HookPolicy {
+  bool enabled = true;
+  std::optional<Occasion>
+      occasion;                  // None without a record: the cluster then tells an install from an upgrade.
+  std::optional<Phase> only;     // Run this phase's hooks, and nothing else.
+  std::string deployed_content;  // Of the latest revision, if it was deployed.
+  std::function<std::set<ObjectKey>()> deployed_keys;  // Of the newest revision that was.
+};
 
 struct InstallPolicy {
   std::string manager{kUnnamedManager};
@@ -30,6 +41,7 @@ struct InstallPolicy {
   std::vector<std::string> expected_groups;
   std::vector<std::string> accept_data_loss;
   std::vector<std::string> suspend_webhooks;
+  HookPolicy hooks;
 };
 
 // What applying an object left behind: enough to tell, from its metadata alone, that it needs no applying.
@@ -41,6 +53,9 @@ struct Receipt {
   bool operator==(const Receipt&) const = default;
 };
 
+// In place of the hash of a hook that may exist, but that no run is in the middle of.
+inline constexpr std::string_view kNotDue = "-";
+
 using Receipts = std::map<ObjectKey, Receipt>;
 
 enum class Course {
@@ -49,6 +64,7 @@ enum class Course {
   KeepLive,  // A CRD that another app has in a newer form.
   Unchanged,
   AlreadyRan,  // A Job that succeeded and was collected.
+  Await,       // Someone else creates it.
 };
 
 // What is to be done with one object.
@@ -62,7 +78,9 @@ struct Intent {
   std::optional<Instant> changed_at;  // When this run last saw it change, or turn ready.
   bool was_overdue = false;  // Its rollout had missed its deadline before this run, which may be the cure.
 
-  bool writes() const { return course != Course::Unchanged && course != Course::AlreadyRan; }
+  bool writes() const {
+    return course != Course::Unchanged && course != Course::AlreadyRan && course != Course::Await;
+  }
 };
 
 // Everything that is decided before the first write.
@@ -76,6 +94,21 @@ struct Installation {
   Objects webhook_configurations;  // On the cluster before the run.
   std::set<ObjectKey> retired;     // The app's objects that have left the bundle.
   Objects skipped;                 // Left out, as their kinds are missing.
+
+  std::optional<Occasion> occasion;  // Whose hooks are among the objects.
+  graph::Roles roles;                // One for each object, or none if the bundle has no hooks.
+  Objects idle;                      // The rest of the bundle.
+  std::set<std::string> idle_hashes;
+  std::set<ObjectKey> unmanaged;  // Those of the bundle that are neither written nor deleted.
+  std::set<ObjectKey> spent;      // Hooks that have run and been deleted.
+
+  bool is_hook(graph::ObjectId id) const { return id < roles.size() && roles[id].hook; }
 };
+
+// A copy of all that the plan was made from. A Job that runs twice is repeated.
+Objects bundle_of(const Installation& plan);
+
+// Equal for equal bundles, whatever their files and order, and whichever of their hooks are due.
+std::string content_of(const Installation& plan);
 
 }  // namespace keelson::engine

@@ -6,11 +6,13 @@
 #include "base/text.hpp"
 #include "cluster/discovery.hpp"
 #include "cluster/resources.hpp"
+#include "engine/occasion.hpp"
 #include "engine/suspension.hpp"
 #include "graph/leftovers.hpp"
 #include "graph/rights.hpp"
 #include "health/wait_for.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/lifecycle.hpp"
 #include "schema/prepare.hpp"
 
 namespace keelson::engine {
@@ -28,7 +30,11 @@ class Planner {
     };
     auto prepared = schema::prepare(std::move(objects), plan_.served, default_ns, live_definition);
     run_.report(prepared.diagnostics);
+    // Hooks that run by themselves were checked with their bundle.
+    if (!plan_.policy.hooks.only) run_.report(graph::check_annotations(prepared.objects));
+    std::erase_if(prepared.objects, is_never_run);
     plan_.objects = std::move(prepared.objects);
+    needs_lineup_ = needs_lineup(plan_.objects);
     plan_.catalog = std::move(prepared.catalog);
     if (plan_.policy.skip_missing)
       plan_.skipped = graph::take_out_missing(plan_.objects, plan_.catalog, plan_.policy.expected_groups);
@@ -43,7 +49,19 @@ class Planner {
   // The survey's requests are on their way while the processor works on the rest.
   void look_and_order() {
     plan_.intents.resize(plan_.objects.size());
-    all_of(run_.loop(), {[this] { look(); }, [this] { find_autoscalers(); }, [this] { order(); }});
+    const Work think = [this] {
+      hash();
+      if (!needs_lineup_) order();
+    };
+    all_of(run_.loop(), {[this] { look(); }, [this] { find_autoscalers(); }, think});
+    if (!needs_lineup_) check_namespaces();
+  }
+
+  // Which hooks run depends on what the survey has shown, so a bundle that has any is ordered only now.
+  void line_up(const Receipts& receipts) {
+    if (!needs_lineup_) return;
+    take_cue(plan_, choose_cue(plan_, receipts));
+    order();
     check_namespaces();
   }
 
@@ -57,6 +75,12 @@ class Planner {
       if (const auto receipt = receipts.find(object.key); receipt != receipts.end()) {
         intent.receipt = receipt->second;
         intent.course = course_of(object, intent);
+      }
+      const Handling handling = handling_of(object.body);
+      if (handling == Handling::Await) intent.course = Course::Await;
+      if (handling == Handling::CreateOnly && intent.live.is_present() &&
+          !is_terminating(intent.live.object)) {
+        intent.course = Course::Unchanged;
       }
     }
     for (const auto& [key, receipt] : receipts) {
@@ -148,7 +172,7 @@ class Planner {
   }
 
   // Gives way now and then, so that the survey keeps moving.
-  void order() {
+  void hash() {
     Instant gave_way = run_.loop().now();
     run_.loop().sleep(0s);
     for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
@@ -157,8 +181,12 @@ class Planner {
       run_.loop().sleep(0s);
       gave_way = run_.loop().now();
     }
+  }
+
+  void order() {
     graph::Surroundings surroundings{.catalog = plan_.catalog,
-                                     .expected_groups = plan_.policy.expected_groups};
+                                     .expected_groups = plan_.policy.expected_groups,
+                                     .waits = plan_.policy.wait};
     for (const Object& configuration : plan_.webhook_configurations) {
       if (!is_suspended(configuration, plan_.policy))
         surroundings.webhook_configurations.push_back(configuration);
@@ -166,7 +194,7 @@ class Planner {
     for (const auto& [name, sighting] : namespaces_) {
       if (sighting.is_present()) surroundings.namespaces.push_back(make_object(sighting.object));
     }
-    plan_.order = graph::infer_install(plan_.objects, surroundings);
+    plan_.order = graph::infer_install(plan_.objects, surroundings, plan_.roles);
     for (const Diagnostic& finding : plan_.order.diagnostics) {
       if (finding.severity != Severity::Note) run_.report({finding});
     }
@@ -226,6 +254,7 @@ class Planner {
   const std::map<std::string, Sighting>& namespaces_;
   std::set<ObjectKey> keys_, autoscaled_;
   std::set<GroupKind> doomed_kinds_;
+  bool needs_lineup_ = false;
 };
 
 }  // namespace
@@ -282,6 +311,7 @@ Installation plan_installation(Run& run, Objects objects, const std::string& def
   planner.prepare(std::move(objects), default_ns);
   planner.look_and_order();
   planner.decide(receipts);
+  planner.line_up(receipts);
   planner.guard_crds();
   run.report(check_suspensions(plan));
   return plan;

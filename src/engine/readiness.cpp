@@ -5,6 +5,7 @@
 #include "engine/pod_monitor.hpp"
 #include "engine/refusal.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/lifecycle.hpp"
 
 namespace keelson::engine {
 namespace {
@@ -63,6 +64,10 @@ class ReadinessWait {
     if (key_ == kinds::kJob) erase_at(live_, "metadata.deletionTimestamp");
     if (pods_) circumstances_.pods_on_nodes_down_already = pods_->findings().on_nodes_down_already;
     health_ = health::assess(live_, circumstances_);
+    if (key_ == kinds::kPod && plan_.is_hook(id_) && health_.state == health::State::Ready &&
+        !has_run_to_its_end(live_)) {
+      health_ = {health::State::Progressing, "it is still running"};
+    }
     if (health_.state != health::State::Progressing) return decided_.set();
     if (!std::exchange(has_waited_, true)) start_helpers();
     show();
@@ -122,9 +127,7 @@ class ReadinessWait {
       return StepFailure{std::move(failed)};
     }
     if (health_.state == health::State::Unverified) ++run_.outcome().unverified;
-    intent_.receipt.completed =
-        (key_ == kinds::kJob && text_at(condition(live_, "Complete"), "status") == "True") ||
-        (key_ == kinds::kPod && text_at(live_, "status.phase") == "Succeeded");
+    intent_.receipt.completed = runs_to_completion(key_) && has_run_to_its_end(live_);
     if (restarts > 0) {
       warn("restarted", format("is ready, but its containers restarted {}",
                                count_of(static_cast<std::size_t>(restarts), "time")));
@@ -181,6 +184,7 @@ StepResult until_ready(Run& run, Installation& plan, cluster::Tracker& tracker, 
   const bool served_all_along = object.key == kinds::kCrd && !intent.changed_at &&
                                 plan.served.find(kind_defined_by(object.body)) != nullptr;
   if (intent.course == Course::AlreadyRan || served_all_along ||
+      (object.key != kinds::kCrd && asks_not_to_be_awaited(object.body)) ||
       !health::depends_on_status(object, plan.policy.wait_for)) {
     return {};
   }

@@ -76,6 +76,7 @@ class Scheduler {
       scheduler.news_.notify_all();
     }
     void changed_something() override { scheduler.last_change_ = scheduler.run_.loop().now(); }
+    std::vector<Holdup> holdups_of(StepId other) const override { return scheduler.holdups_of(other); }
     bool is_done(StepId other) const override {
       return scheduler.agenda_.state(other) == Agenda::State::Done;
     }
@@ -101,6 +102,28 @@ class Scheduler {
 
   const graph::Step& step(StepId id) const { return schedule_.graph.steps()[id]; }
 
+  std::vector<Holdup> holdups_of(StepId goal) const {
+    std::vector<Holdup> holdups;
+    std::set<StepId> seen{goal};
+    for (std::vector<StepId> open{goal}; !open.empty();) {
+      const StepId id = open.back();
+      open.pop_back();
+      const auto found = active_.find(id);
+      const Active* active = found != active_.end() ? found->second.get() : nullptr;
+      std::vector<StepId> needs = active != nullptr ? active->rests : std::vector<StepId>{};
+      for (const graph::Edge& edge : step(id).edges) {
+        if (!edge.yields) needs.push_back(edge.needs);
+      }
+      std::erase_if(needs, [&](StepId other) { return agenda_.state(other) == Agenda::State::Done; });
+      if (needs.empty())
+        holdups.push_back(active != nullptr ? Holdup{id, active->reason, active->troubled} : Holdup{id});
+      for (const StepId other : needs) {
+        if (seen.insert(other).second) open.push_back(other);
+      }
+    }
+    return holdups;
+  }
+
   void drive() {
     for (;;) {
       collect();
@@ -112,7 +135,10 @@ class Scheduler {
   }
 
   void start(StepId id) {
-    if (step(id).milestone == Milestone::Barrier) return agenda_.finish(id);
+    if (step(id).milestone == Milestone::Barrier) {
+      agenda_.finish(id);
+      return news_.notify_all();
+    }
     if (is_write(step(id))) writing_.insert(id);
     Active& active = *(active_[id] = std::make_unique<Active>(*this, id));
     active.task.spawn([this, id, &active] {

@@ -21,6 +21,13 @@ struct StepFailure {
 
 using StepResult = Result<void, StepFailure>;
 
+// A step that waits for no other, and has not ended well yet.
+struct Holdup {
+  StepId step = 0;
+  std::string reason;  // Empty if it has given none.
+  bool troubled = false;
+};
+
 // How a running step tells the scheduler what is keeping it.
 class Progress {
  public:
@@ -39,6 +46,7 @@ class Progress {
   // The step has changed the cluster, which may cure a step that is stuck.
   virtual void changed_something() = 0;
 
+  virtual std::vector<Holdup> holdups_of(StepId step) const = 0;
   virtual bool is_done(StepId step) const = 0;
   virtual void wait_until_done(const std::vector<StepId>& steps) = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "graph/admission.hpp"
+#include "graph/hook_needs.hpp"
 #include "graph/inference.hpp"
 #include "graph/references.hpp"
 
@@ -51,11 +52,26 @@ ObjectIds likely_needs(const Inference& in, const ObjectIds& workloads) {
   return needs;
 }
 
+// A hook that may make the backend's certificate cannot wait for the backend, and nor can what it needs.
+void await_certificate_maker(Inference& in, const ObjectKey& service, Backend& backend) {
+  const auto maker = certificate_maker_for(in, in.bundle.workloads_behind(service));
+  if (!maker) return;
+  const StepSet needs = in.draft.needs_of({in.draft.applied(*maker)});
+  const auto is_in_its_way = [&](const Sighting& sighting) {
+    return has_step(needs, in.draft.applied(sighting.write.cause));
+  };
+  if (std::ranges::any_of(backend.sightings, is_in_its_way))
+    backend.steps.push_back(in.draft.applied(*maker));
+}
+
 std::vector<Backend> group_by_backend(Inference& in, const Traffic& traffic, const Json& caller,
                                       const std::vector<Interceptor>& interceptors) {
   std::map<std::optional<ObjectKey>, Backend> by_service;
   for (const Interceptor& interceptor : interceptors) {
     for (const Write& write : traffic.writes_seen_by(interceptor)) {
+      by_service[interceptor.service].sightings.push_back({write, &interceptor});
+    }
+    for (const Write& write : writes_by_hooks(in, interceptor)) {
       by_service[interceptor.service].sightings.push_back({write, &interceptor});
     }
   }
@@ -69,6 +85,7 @@ std::vector<Backend> group_by_backend(Inference& in, const Traffic& traffic, con
         if (is_likely.contains(sighting.write.cause))
           backend.steps.push_back(in.draft.applied(sighting.write.cause));
       }
+      await_certificate_maker(in, *service, backend);
       sort_unique(backend.steps);
     }
     backends.push_back(std::move(backend));
@@ -253,7 +270,7 @@ void list_webhooks(Inference& in) {
 }  // namespace
 
 void order_admission(Inference& in) {
-  const Traffic traffic{in.bundle, in.surroundings.catalog, in.surroundings.namespaces};
+  const Traffic& traffic = in.traffic;
   for (Gate& gate : find_gates(in, traffic)) {
     order_subjects(in, gate);
     if (!gate.held_for.empty()) in.diagnostics.push_back(held_back_note(in, gate));

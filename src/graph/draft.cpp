@@ -76,6 +76,26 @@ void Draft::connect(StepId waiter, StepId needs, std::string because) {
   add(waiter, {needs, rule_, std::move(because)});
 }
 
+void Draft::connect_yielding(StepId waiter, StepId needs, std::string because) {
+  add(waiter, {needs, rule_, std::move(because), true});
+}
+
+void Draft::withdraw_preferences(const std::function<bool(ObjectId, ObjectId)>& is_unwanted) {
+  const auto object_of = [&](StepId step) { return graph_.steps()[step].object; };
+  std::map<StepId, ObjectIds> behind_barrier;
+  for (const Proposal& proposal : proposals_) {
+    const auto needed = object_of(proposal.edge.needs);
+    if (needed && !object_of(proposal.waiter)) behind_barrier[proposal.waiter].push_back(*needed);
+  }
+  std::erase_if(proposals_, [&](const Proposal& proposal) {
+    const auto waiter = object_of(proposal.waiter);
+    if (proposal.strength != Strength::Preferred || !waiter) return false;
+    if (const auto needed = object_of(proposal.edge.needs)) return is_unwanted(*waiter, *needed);
+    return std::ranges::any_of(behind_barrier[proposal.edge.needs],
+                               [&](ObjectId needed) { return is_unwanted(*waiter, needed); });
+  });
+}
+
 void Draft::add(StepId waiter, Edge edge) {
   needs_.resize(graph_.steps().size());
   waiters_.resize(graph_.steps().size());
@@ -126,7 +146,8 @@ Diagnostic Draft::explain_cycle(const Proposal& refused, const StepIds& cycle) c
     notes.push_back(
         line(cycle[i], *std::ranges::find(graph_.steps()[cycle[i]].edges, cycle[i + 1], &Edge::needs)));
   }
-  const auto object = graph_.steps()[refused.waiter].object;
+  auto object = graph_.steps()[refused.waiter].object;
+  if (!object) object = graph_.steps()[refused.edge.needs].object;
   const Location where = object ? objects_[*object].where : Location{};
   if (refused.strength == Strength::Explicit) {
     return {.code = "ordering-cycle",
@@ -169,7 +190,9 @@ Diagnostics Draft::settle() {
 
 StepSet Draft::needs_of(const StepIds& steps) const { return flood(needs_, steps, graph_.steps().size()); }
 
-StepSet Draft::waiters_of(StepId step) const { return flood(waiters_, {step}, graph_.steps().size()); }
+StepSet Draft::waiters_of(const StepIds& steps) const {
+  return flood(waiters_, steps, graph_.steps().size());
+}
 
 std::vector<ObjectId> Draft::objects_in(const StepSet& steps) const {
   ObjectIds objects;

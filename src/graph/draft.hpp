@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -45,17 +46,22 @@ class Draft {
   void propose_all(StepId waiter, const std::string& label, const std::vector<ObjectId>& objects,
                    Milestone milestone, Strength strength, const std::string& because);
 
+  // Takes back each Preferred proposal that would make an object wait for one of which this holds.
+  void withdraw_preferences(const std::function<bool(ObjectId waiter, ObjectId needed)>& is_unwanted);
+
   // Adds what was proposed, less what would close a cycle, and says what that was.
   Diagnostics settle();
 
   // For an edge that is known to close no cycle.
   void connect(StepId waiter, StepId needs, std::string because);
+  void connect_yielding(StepId waiter, StepId needs, std::string because);
 
   // These steps, and all that they wait for.
   StepSet needs_of(const StepIds& steps) const;
 
-  // This step, and all that waits for it.
-  StepSet waiters_of(StepId step) const;
+  // These steps, and all that waits for them.
+  StepSet waiters_of(const StepIds& steps) const;
+  StepSet waiters_of(StepId step) const { return waiters_of(StepIds{step}); }
 
   std::vector<ObjectId> objects_in(const StepSet& steps) const;
 

@@ -30,6 +30,7 @@ struct Edge {
   StepId needs = 0;
   std::string_view rule;  // Its name in the table of rules.
   std::string because;    // For people: "spec.serviceAccountName names it".
+  bool yields = false;    // The waiter may start all the same, and judges for itself how long to wait.
 };
 
 struct Step {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <map>
 #include <vector>
 
+#include "graph/admission.hpp"
 #include "graph/bundle.hpp"
 #include "graph/draft.hpp"
 #include "graph/install.hpp"
@@ -13,14 +16,17 @@ namespace keelson::graph {
 struct Inference {
   const Bundle& bundle;
   const Rights& rights;
+  const Traffic& traffic;
+  const Roles& roles;
   const Surroundings& surroundings;
   const std::vector<AwaitedKind>& awaited_kinds;
   Draft draft{bundle.objects()};
   std::vector<Webhook> webhooks;
+  std::map<std::size_t, ObjectId> certificate_makers;  // By source: a post hook that may make one.
   Diagnostics diagnostics;
 };
 
-// The table of rules, and then admission.
+// The table of rules, then hooks and waves, then admission.
 void order_install(Inference& inference);
 
 // What must hold before the server can call `service` on behalf of `caller`.

@@ -7,12 +7,16 @@
 
 namespace keelson::graph {
 
-InstallGraph infer_install(const Objects& objects, const Surroundings& surroundings) {
+InstallGraph infer_install(const Objects& objects, const Surroundings& surroundings, Roles roles) {
+  if (roles.empty()) roles = roles_in_place(objects);
   const Bundle bundle{objects};
   const Rights rights{bundle};
+  const Traffic traffic{bundle, surroundings.catalog, surroundings.namespaces};
   UnservedKinds unserved = find_unserved_kinds(bundle, rights, surroundings);
   Inference inference{.bundle = bundle,
                       .rights = rights,
+                      .traffic = traffic,
+                      .roles = roles,
                       .surroundings = surroundings,
                       .awaited_kinds = unserved.awaited,
                       .diagnostics = std::move(unserved.errors)};

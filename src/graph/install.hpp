@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "graph/lineup.hpp"
 #include "manifest/catalog.hpp"
 #include "manifest/object.hpp"
 
@@ -16,6 +17,7 @@ struct Surroundings {
   Objects namespaces;                        // Those on the cluster that the bundle uses, for their labels.
   std::vector<std::string> expected_groups;  // The user's word that something will define these.
   bool takes_prerequisites = false;          // The command has --requires, for a cure to name.
+  bool waits = true;                         // Otherwise Helm's post hooks do not await readiness.
 };
 
 // A kind that is not served yet, and that no CRD of the bundle defines, but which something will supply.
@@ -48,7 +50,8 @@ struct InstallGraph {
   Diagnostics diagnostics;
 };
 
-// `objects` have been through schema::prepare.
-InstallGraph infer_install(const Objects& objects, const Surroundings& surroundings);
+// `objects` have been through schema::prepare, and `roles` are from line_up(). Without them, it uses
+// roles_in_place().
+InstallGraph infer_install(const Objects& objects, const Surroundings& surroundings, Roles roles = {});
 
 }  // namespace keelson::graph

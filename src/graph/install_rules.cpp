@@ -6,6 +6,8 @@
 #include "graph/admission.hpp"
 #include "graph/inference.hpp"
 #include "graph/references.hpp"
+#include "graph/requested_order.hpp"
+#include "graph/stages.hpp"
 
 namespace keelson::graph {
 namespace {
@@ -277,6 +279,19 @@ void binding_needs_policy(Inference& in) {
   }
 }
 
+void needs_its_dependencies(Inference& in) {
+  for (ObjectId id = 0; id < in.bundle.size(); ++id) {
+    for (const ObjectId needed : dependencies_in(in.bundle, id)) {
+      in.draft.propose(in.draft.applied(id), in.draft.ready(needed), Strength::Explicit,
+                       "depends-on names it");
+    }
+  }
+}
+
+void follows_change_rules(Inference& in) {
+  propose_change_rules(in.bundle, in.draft, ChangeRule::Change::Upsert);
+}
+
 struct InstallRule {
   std::string_view name;
   void (*propose)(Inference& in);
@@ -300,6 +315,8 @@ constexpr std::array kInstallRules{
     InstallRule{"conversion", needs_conversion},
     InstallRule{"producer", needs_producer},
     InstallRule{"policy", binding_needs_policy},
+    InstallRule{"depends-on", needs_its_dependencies},
+    InstallRule{"change-rule", follows_change_rules},
 };
 
 }  // namespace
@@ -318,8 +335,12 @@ void order_install(Inference& in) {
     in.draft.begin_rule(rule.name);
     rule.propose(in);
   }
+  Stages stages{in};
+  stages.overrule();
   for (Diagnostic& diagnostic : in.draft.settle()) in.diagnostics.push_back(std::move(diagnostic));
+  stages.connect();
   order_admission(in);
+  stages.connect_post_hooks();
 }
 
 }  // namespace keelson::graph

@@ -46,7 +46,14 @@ std::vector<ObjectId> operator_of(const Objects& objects, const Json& crd, bool 
   const Rights rights{bundle};
   const Surroundings surroundings{.catalog = catalog_of(bundle)};
   const std::vector<AwaitedKind> none;
-  Inference in{.bundle = bundle, .rights = rights, .surroundings = surroundings, .awaited_kinds = none};
+  const Traffic traffic{bundle, surroundings.catalog, {}};
+  const Roles no_waves(objects.size());
+  Inference in{.bundle = bundle,
+               .rights = rights,
+               .traffic = traffic,
+               .roles = no_waves,
+               .surroundings = surroundings,
+               .awaited_kinds = none};
   order_install(in);
 
   ObjectIds kept = for_finalizers ? finalizing_workloads(bundle, rights, crd) : ObjectIds{};

@@ -10,6 +10,7 @@
 #include "graph/references.hpp"
 #include "graph/removal.hpp"
 #include "graph/removal_classes.hpp"
+#include "graph/requested_order.hpp"
 #include "graph/rights.hpp"
 
 namespace keelson::graph {
@@ -263,12 +264,27 @@ void claims_go_before_provisioners(Removal& out) {
                "this may have to delete its volume");
 }
 
-// Last, so that what is both an operator and an operand leaves the barrier, rather than not waiting for it.
+// Late, so that what is both an operator and an operand leaves the barrier, rather than not waiting for it.
 void operands_make_the_barrier(Removal& out) {
   for (const ObjectId id : out.operated) {
     const Strength strength = is_custom(out.bundle[id].key) ? Strength::Required : Strength::Needed;
     out.draft.propose(*out.released, out.draft.gone(id), strength, "an operator may have to release it");
   }
+}
+
+// It speaks of installing, so it gives way to whatever keeps a finalizer from hanging.
+void dependents_go_first(Removal& out) {
+  for (ObjectId id = 0; id < out.bundle.size(); ++id) {
+    for (const ObjectId needed : dependencies_in(out.bundle, id)) {
+      go_after(out, needed, id, Strength::Needed, "it depends on this");
+    }
+  }
+}
+
+void higher_waves_go_first(Removal& out) { propose_removal_waves(out.bundle, out.draft); }
+
+void obey_change_rules(Removal& out) {
+  propose_change_rules(out.bundle, out.draft, ChangeRule::Change::Delete);
 }
 
 struct RemovalRule {
@@ -279,6 +295,8 @@ struct RemovalRule {
 constexpr std::array kRemovalRules{
     RemovalRule{"dead-backend", dead_callers_go_first},
     RemovalRule{"contents", containers_go_last},
+    RemovalRule{"change-rule", obey_change_rules},
+    RemovalRule{"wave", higher_waves_go_first},
     RemovalRule{"host", operands_go_before_their_hosts},
     RemovalRule{"operator", operators_outlive_operands},
     RemovalRule{"finalizer", support_outlives_operands},
@@ -292,6 +310,7 @@ constexpr std::array kRemovalRules{
     RemovalRule{"aggregation", aggregates_go_before_feeders},
     RemovalRule{"provisioner", claims_go_before_provisioners},
     RemovalRule{"operand", operands_make_the_barrier},
+    RemovalRule{"depends-on", dependents_go_first},
 };
 
 }  // namespace

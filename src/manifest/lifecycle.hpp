@@ -16,4 +16,21 @@ std::optional<std::string> asks_to_be_kept(const Json& body, Removal removal);
 // Whether it may be deleted and created again when an immutable field changes.
 bool asks_to_be_replaced(const Json& body);
 
+enum class Handling {
+  Apply,
+  CreateOnly,  // One that exists is left as it is.
+  Await,       // Someone else creates it.
+  LeaveAlone,  // It is neither applied nor deleted.
+};
+
+Handling handling_of(const Json& body);
+
+// Whether the object is the installer's to write and to delete.
+inline bool is_managed(const Json& body) {
+  const Handling handling = handling_of(body);
+  return handling != Handling::Await && handling != Handling::LeaveAlone;
+}
+
+bool asks_not_to_be_awaited(const Json& body);
+
 }  // namespace keelson

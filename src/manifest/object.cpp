@@ -1,5 +1,7 @@
 #include "manifest/object.hpp"
 
+#include <algorithm>
+
 namespace keelson {
 
 void Object::set_namespace(std::string_view ns) {
@@ -37,6 +39,15 @@ std::string_view annotation(const Json& body, std::string_view key) {
 
 std::string_view label(const Json& body, std::string_view key) {
   return text_at(member(at(body, "metadata.labels"), key));
+}
+
+Location location_of_annotation(const Object& object, std::string_view key) {
+  const auto& written = object.written;
+  if (!written || written->is_list || object.where.line < written->line) return object.where;
+  const std::string_view before =
+      std::string_view{written->text}.substr(0, written->text.find(std::string{key} + ":"));
+  if (before.size() == written->text.size()) return object.where;
+  return {object.where.file, written->line + static_cast<int>(std::ranges::count(before, '\n'))};
 }
 
 const Json& condition(const Json& body, std::string_view type) {

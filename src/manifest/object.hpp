@@ -54,6 +54,9 @@ std::string_view version_of(std::string_view api_version);
 std::string_view annotation(const Json& body, std::string_view key);
 std::string_view label(const Json& body, std::string_view key);
 
+// The annotation's own line where the text is at hand, and otherwise the object's.
+Location location_of_annotation(const Object& object, std::string_view key);
+
 inline std::string_view uid_of(const Json& body) { return text_at(body, "metadata.uid"); }
 inline bool is_terminating(const Json& body) { return !at(body, "metadata.deletionTimestamp").is_null(); }
 

@@ -2,6 +2,7 @@
 
 #include "engine/install.hpp"
 #include "ops/deployment.hpp"
+#include "ops/hooks.hpp"
 #include "ops/preparation.hpp"
 #include "ops/preview.hpp"
 
@@ -17,7 +18,9 @@ void apply(const Session& session, Objects objects, const ApplyOptions& options)
   }
   if (options.app.name.empty()) {
     if (auto prepared = prepare_apply(session, std::move(objects), options, nullptr)) {
-      engine::install(session.run, prepared->plan);
+      if (engine::install(session.run, prepared->plan) || session.run.halted()) return;
+      session.run.restart_clock();
+      failure_hooks(prepared->plan).run(session, session.namespace_of(options.app), std::nullopt);
     }
     return;
   }

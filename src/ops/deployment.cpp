@@ -11,6 +11,7 @@
 #include "engine/writer.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/lifecycle.hpp"
+#include "ops/hooks.hpp"
 #include "ops/policy.hpp"
 #include "ops/preview.hpp"
 
@@ -55,7 +56,7 @@ Deployment::Deployment(const Session& session, const app::AppId& app)
 bool Deployment::deploy(Objects objects, const ApplyOptions& options, const std::string& description) {
   if (options.dry_run != DryRun::None) return dry_run(session_, std::move(objects), options);
   for (;;) {
-    auto prepared = prepare_apply(session_, std::move(objects), options, &store_);
+    auto prepared = prepare_apply(session_, std::move(objects), options, &store_, is_rolling_back_);
     if (!prepared) return false;
     engine::Installation& plan = prepared->plan;
     stored_ = prepared->record.value_or(app::Record{});
@@ -66,7 +67,7 @@ bool Deployment::deploy(Objects objects, const ApplyOptions& options, const std:
       const Begun begun = begin(*prepared, is_new || options.rebuild_record);
       if (begun == Begun::Failed) return false;
       if (begun == Begun::Overtaken) {
-        objects = std::move(plan.objects);
+        objects = engine::bundle_of(plan);
         continue;
       }
     }
@@ -77,6 +78,7 @@ bool Deployment::deploy(Objects objects, const ApplyOptions& options, const std:
       if (plan.intents[id].action == Action::Created) created_.insert(plan.objects[id].key);
     }
     if (succeeded && options.prune) succeeded = prune(pruning_request(plan, app_, options.overrides));
+    if (!succeeded) run_failure_hooks(plan);
     conclude(succeeded);
     return succeeded;
   }
@@ -90,7 +92,7 @@ app::Record Deployment::pending_record(const Preparation& prepared, const ApplyO
       app::before_install(stored_, plan,
                           {.time = format_time(run_.loop().wall_time()),
                            .description = description.empty() ? ordinary : description,
-                           .content = app::content_of(plan),
+                           .content = engine::content_of(plan),
                            .objects = plan.objects.size(),
                            .settings = {options.ignore_fields, options.wait_for, options.expect_crds}});
   // A namespace that was made only to be the home goes with the app all the same.
@@ -120,7 +122,9 @@ Deployment::Begun Deployment::begin(Preparation& prepared, bool stores_manifests
     };
     const Work compress = [&] {
       run_.loop().sleep(1ms);  // So that the first request is on its way.
-      if (stores_manifests) manifests = app::encode_manifests(plan.objects);
+      if (!stores_manifests) return;
+      manifests = plan.idle.empty() ? app::encode_manifests(plan.objects)
+                                    : app::encode_manifests(engine::bundle_of(plan));
     };
     all_of(run_.loop(), {lock, compress});
     // A delete that we waited for has taken the namespace along.
@@ -212,6 +216,15 @@ bool Deployment::prune(const app::RemovalRequest& request) {
   return removed.succeeded;
 }
 
+void Deployment::run_failure_hooks(const engine::Installation& plan) {
+  HookRun hooks = failure_hooks(plan);
+  if (hooks.empty() || run_.halted() || !lock_.is_held()) return;
+  run_.restart_clock();
+  if (run_.attempt("updating the app's record", [&] { return hooks.enter_in(record_, store_); })) {
+    hooks.run(session_, app_.ns, app_);
+  }
+}
+
 void Deployment::conclude(bool succeeded) {
   app::conclude_revision(record_, succeeded);
   run_.outcome().revision = record_.latest()->number;
@@ -248,6 +261,7 @@ bool Deployment::roll_back(std::optional<int> number, ApplyOptions options) {
     prepend(options.expect_crds, revision->settings.expect_crds);
     return {};
   });
+  is_rolling_back_ = true;
   return loaded && deploy(std::move(objects), options, format("{}{}", kRollbackTo, *number));
 }
 
@@ -265,6 +279,7 @@ void Deployment::undo(const ApplyOptions& options) {
                                 .wait = options.wait,
                                 .fail_fast = options.fail_fast,
                                 .prune = options.prune,
+                                .no_hooks = options.no_hooks,
                                 .replace = options.replace};
     if (roll_back(number, cautious)) tell(format("revision {} is back in place", number));
     return;

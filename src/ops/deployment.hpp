@@ -35,6 +35,7 @@ class Deployment {
   Result<> make_home(Preparation& prepared);
   bool prune(const app::RemovalRequest& request);
   Result<bool> lock_unless_overtaken();
+  void run_failure_hooks(const engine::Installation& plan);
   void conclude(bool succeeded);
 
   const Session& session_;
@@ -46,6 +47,7 @@ class Deployment {
   app::Record stored_, record_;  // As it is on the cluster, and as it should be.
   std::set<ObjectKey> created_;
   bool has_installed_ = false;
+  bool is_rolling_back_ = false;
 };
 
 }  // namespace keelson::ops

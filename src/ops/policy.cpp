@@ -28,7 +28,8 @@ Result<engine::InstallPolicy> install_policy(const ApplyOptions& options,
                                .skip_missing = options.skip_missing,
                                .expected_groups = options.expect_crds,
                                .accept_data_loss = options.accept_data_loss,
-                               .suspend_webhooks = options.suspend_webhooks};
+                               .suspend_webhooks = options.suspend_webhooks,
+                               .hooks = {.enabled = !options.no_hooks}};
   if (app) {
     policy.manager = app->manager();
     policy.label = app->label();

@@ -3,6 +3,7 @@
 #include "app/membership.hpp"
 #include "base/text.hpp"
 #include "graph/leftovers.hpp"
+#include "ops/hooks.hpp"
 #include "ops/policy.hpp"
 
 namespace keelson::ops {
@@ -24,7 +25,7 @@ bool tell_of_unsupplied_kinds(engine::Run& run, const engine::Installation& plan
 }  // namespace
 
 std::optional<Preparation> prepare_apply(const Session& session, Objects objects, const ApplyOptions& options,
-                                         app::Store* store) {
+                                         app::Store* store, bool is_rollback) {
   engine::Run& run = session.run;
   const std::string& ns = session.namespace_of(options.app);
   const std::size_t earlier_failures = run.outcome().failures.size();
@@ -47,6 +48,8 @@ std::optional<Preparation> prepare_apply(const Session& session, Objects objects
       }
     }
     if (prepared.record) app::settle_scopes(*prepared.record, groundwork->served);
+    if (is_rollback) policy->hooks.occasion = Occasion::Rollback;
+    if (store != nullptr) recall_history(prepared.record, *store, policy->hooks);
     prepared.home = groundwork->namespaces.at(ns);
     const engine::Receipts none;
     prepared.plan =

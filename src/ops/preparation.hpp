@@ -17,6 +17,6 @@ struct Preparation {
 
 // Reads only. `store` is null without a name. None if the run has failed, or would fail.
 std::optional<Preparation> prepare_apply(const Session& session, Objects objects, const ApplyOptions& options,
-                                         app::Store* store);
+                                         app::Store* store, bool is_rollback = false);
 
 }  // namespace keelson::ops

@@ -7,6 +7,8 @@
 #include "cluster/discovery.hpp"
 #include "engine/backend.hpp"
 #include "engine/suspension.hpp"
+#include "graph/removal_classes.hpp"
+#include "ops/hooks.hpp"
 #include "ops/policy.hpp"
 #include "schema/prepare.hpp"
 
@@ -21,8 +23,8 @@ bool calls_only_the_app(const Object& caller, const app::Record& record, const a
 }
 
 // From here on no apply may take the app for unchanged.
-Result<> mark_deleting(app::Store& store, app::Record record) {
-  record.deleting = true;
+Result<> mark_deleting(app::Store& store, app::Record& record) {
+  if (std::exchange(record.deleting, true)) return {};
   for (auto& [key, receipt] : record.inventory) receipt = {};
   const auto saved = store.save(record);
   if (!saved) return saved.error();
@@ -51,7 +53,7 @@ class Uninstall {
     if (app) {
       remove_app(*app);
     } else {
-      carry_out({policy(std::nullopt), in_file_});
+      remove_file();
     }
   }
 
@@ -75,8 +77,10 @@ class Uninstall {
                   [](const Diagnostic& found) { return found.severity != Severity::Error; });
     run_.report(prepared.diagnostics);
     for (const Object& object : prepared.objects) {
-      if (!object.key.name.empty()) in_file_.insert(object.key);
+      if (!object.key.name.empty() && is_managed(object.body) && !is_never_run(object))
+        in_file_.insert(object.key);
     }
+    bundle_ = std::move(prepared.objects);
   }
 
   // A file that was applied under a name means that app, if it lists all of it and nothing else.
@@ -100,6 +104,60 @@ class Uninstall {
     return record && std::ranges::all_of(record->inventory, is_covered) ? app : std::nullopt;
   }
 
+  HookRun delete_hooks(Phase phase, bool are_due) const {
+    if (!are_due || options_.no_hooks) return {{}, Occasion::Delete, phase};
+    return {bundle_, Occasion::Delete, phase};
+  }
+
+  bool run_hooks(HookRun& hooks, const std::optional<app::AppId>& app) {
+    if (!options_.dry_run)
+      return hooks.run(session_, app ? app->ns : session_.namespace_of(options_.app), app);
+    hooks.preview(run_);
+    return true;
+  }
+
+  // Whether any ordinary object is still there for hooks to act on.
+  bool file_is_installed() {
+    std::vector<engine::Sought> sought;
+    for (const Object& object : bundle_) {
+      if (!in_file_.contains(object.key) || hook_of(object) || graph::goes_last(object.key) ||
+          asks_to_be_kept(object.body, Removal::Uninstall)) {
+        continue;
+      }
+      sought.push_back({served_.find(object.key.group_kind()), object.key});
+    }
+    return std::ranges::any_of(engine::survey(run_.api(), sought), &engine::Sighting::is_present);
+  }
+
+  void remove_file() {
+    bool are_due = !delete_hooks(Phase::Before, true).empty() || !delete_hooks(Phase::After, true).empty();
+    const auto look = [&]() -> Result<> {
+      are_due = file_is_installed();
+      return {};
+    };
+    if (are_due && !run_.attempt("reading the cluster", look)) return;
+    HookRun before = delete_hooks(Phase::Before, are_due);
+    if (!run_hooks(before, std::nullopt)) return;
+    app::RemovalRequest request{policy(std::nullopt), in_file_};
+    before.add_leftovers(request.keys);
+    if (reach_last_stage(request, delete_hooks(Phase::After, are_due))) carry_out(request);
+  }
+
+  // Post-delete hooks run when all is gone but what they need. That is what is left of the request.
+  bool reach_last_stage(app::RemovalRequest& request, HookRun after) {
+    for (const Object& object : bundle_) request.sources.emplace(object.key, object.source);
+    if (after.empty()) return true;
+    if (!options_.dry_run) {
+      request.postponed = after.needs_in(bundle_);
+      if (!carry_out(request)) return false;
+      request.postponed.reset();
+      for (const ObjectKey& key : removed_) request.keys.erase(key);
+    }
+    if (!run_hooks(after, request.policy.app)) return false;
+    after.add_leftovers(request.keys);
+    return true;
+  }
+
   // True if it has deleted all that it set out to.
   bool carry_out(const app::RemovalRequest& request, const std::function<Result<>()>& leave_home = {}) {
     app::RemovalPlan plan;
@@ -108,7 +166,11 @@ class Uninstall {
       return {};
     });
     if (!planned || !run_.outcome().failures.empty()) return false;
-    if (!options_.dry_run) return app::remove(run_, plan, leave_home).succeeded;
+    if (!options_.dry_run) {
+      app::Removed removed = app::remove(run_, plan, leave_home);
+      removed_ = std::move(removed.no_longer_the_apps);
+      return removed.succeeded;
+    }
     app::preview(run_, plan);
     return false;
   }
@@ -135,7 +197,8 @@ class Uninstall {
         if (auto rebuilt = app::rebuild(run_.api(), served_, app, record_); !rebuilt) return rebuilt;
       }
       app::settle_scopes(*record_, served_);
-      return has_record_ && lock.is_held() ? mark_deleting(store, *record_) : Result<>{};
+      recall_bundle(store);
+      return {};
     });
     if (begun) remove_members(store, lock);
     if (lock.is_held()) run_.wind_up([&] { lock.release(); });
@@ -143,6 +206,44 @@ class Uninstall {
     // An apply that was killed may have left another's webhooks suspended.
     run_.attempt("restoring suspended webhooks",
                  [&] { return engine::restore_all_webhooks(run_.api(), app.manager()); });
+  }
+
+  // A record that has lost its manifests must not make the app undeletable.
+  void recall_bundle(app::Store& store) {
+    if (!has_record_ || record_->latest() == nullptr) return;
+    auto manifests = store.manifests(*record_->latest());
+    bundle_ = manifests ? std::move(*manifests) : Objects{};
+    if (manifests || options_.no_hooks) return;
+    run_.note({.severity = Severity::Warning,
+               .code = "hooks-unknown",
+               .message = "the app's manifests cannot be read, so any delete hooks among them do not run",
+               .notes = {manifests.error().message}});
+  }
+
+  // The record remembers each round of hooks that has succeeded, as what they need may be gone by the next
+  // try.
+  bool remove_all_but_last_stage(app::RemovalRequest& request, app::Store& store, bool may_write) {
+    const auto update = [&](const std::function<Result<>()>& change) {
+      return !may_write || run_.attempt("updating the app's record", change);
+    };
+    const bool are_due = may_write || (has_record_ && options_.dry_run);
+    HookRun before = delete_hooks(Phase::Before, are_due && !record_->deleting);
+    if (!before.empty() && !update([&] { return before.enter_in(*record_, store); })) return false;
+    if (!run_hooks(before, store.app())) return false;
+    before.add_leftovers(request.keys);
+    if (!update([&] { return mark_deleting(store, *record_); })) return false;
+
+    const HookRun after = delete_hooks(Phase::After, are_due);
+    const auto has_run = [&](const Object& hook) {
+      const auto receipt = record_->inventory.find(hook.key);
+      return record_->deleting && receipt != record_->inventory.end() && receipt->second.completed;
+    };
+    if (std::ranges::all_of(after.hooks(), has_run))
+      return reach_last_stage(request, delete_hooks(Phase::After, false));
+    if (!update([&] { return after.enter_in(*record_, store); }) || !reach_last_stage(request, after))
+      return false;
+    for (const Object& hook : after.hooks()) record_->inventory[hook.key].completed = true;
+    return update([&] { return after.enter_in(*record_, store); });
   }
 
   Result<> load(app::Store& store) {
@@ -167,7 +268,7 @@ class Uninstall {
     };
     if (!has_record_ && !in_file_.empty()) {
       // The file may list the home namespace, which would take the Lease with it.
-      if (run_.attempt("unlocking the app", unlock)) carry_out({policy(std::nullopt), in_file_});
+      if (run_.attempt("unlocking the app", unlock)) remove_file();
       return;
     }
     app::RemovalRequest request{policy(store.app()), {}, record_->retired};
@@ -178,6 +279,7 @@ class Uninstall {
       run_.note(
           {.severity = Severity::Note, .code = "no-such-app", .message = no_such_app(store.app()).message});
     }
+    if (!remove_all_but_last_stage(request, store, has_record_ && lock.is_held())) return;
     if (carry_out(request, leave_home)) run_.attempt("deleting the app's record", erase_record);
   }
 
@@ -185,7 +287,8 @@ class Uninstall {
   engine::Run& run_;
   const DeleteOptions& options_;
   Catalog served_;
-  std::set<ObjectKey> in_file_;
+  Objects bundle_;  // From the record if there is one, and otherwise from the file.
+  std::set<ObjectKey> in_file_, removed_;
   std::optional<app::Record> record_;
   bool has_record_ = false;
 };

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "manifest/hooks.hpp"
 #include "manifest/kinds.hpp"
 #include "schema/convert.hpp"
 #include "schema/normalise.hpp"
@@ -118,9 +119,12 @@ class Preparation {
   }
 
   void keep_distinct() {
-    std::map<ObjectKey, std::size_t> positions;
+    // Hooks for different moments may share a name.
+    std::map<std::pair<ObjectKey, std::string>, std::size_t> positions;
     for (Object& object : objects_) {
-      const auto [first, is_new] = positions.try_emplace(object.key, prepared_.objects.size());
+      const auto moments =
+          format("{}{}", annotation(object.body, kArgoHook), annotation(object.body, kHelmHook));
+      const auto [first, is_new] = positions.try_emplace({object.key, moments}, prepared_.objects.size());
       if (is_new || object.key.name.empty()) {
         prepared_.objects.push_back(std::move(object));
       } else if (const Object& earlier = prepared_.objects[first->second]; earlier.body != object.body) {

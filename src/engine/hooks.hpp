@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cluster/tracker.hpp"
+#include "engine/installation.hpp"
+#include "engine/scheduler.hpp"
+
+// What an install does for a hook, beyond what it does for any object.
+namespace keelson::engine {
+
+// Deletes what an earlier run of the hook has left, where it must or its policy says so.
+StepResult clear_for_hook(Run& run, Installation& plan, cluster::Tracker& tracker, ObjectId id,
+                          Progress& progress);
+
+void explain_hook(Diagnostic& failure);
+
+// Once the steps have ended: deletes the hooks whose policies ask for it.
+void clean_up_hooks(Run& run, Installation& plan, bool succeeded);
+
+}  // namespace keelson::engine

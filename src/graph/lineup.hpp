@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "manifest/hooks.hpp"
+#include "manifest/object.hpp"
+
+// Which of a bundle's objects take part in a run, and when.
+namespace keelson::graph {
+
+// What a run is, as far as hooks are concerned.
+struct Cue {
+  std::optional<Occasion> occasion = Occasion::Install;  // None runs no hooks.
+  std::set<std::size_t> new_sources;                     // For these, an upgrade is an install.
+  std::optional<Phase> only;                             // Just this phase's hooks, and nothing ordinary.
+
+  std::optional<Occasion> occasion_of(const Object& object) const;
+};
+
+// The part that one object plays.
+struct Role {
+  std::optional<Hook> hook;
+  Phase phase = Phase::During;
+  long long wave = 0;  // Or a hook's weight.
+  std::optional<Occasion> occasion;
+
+  bool is_helm_hook() const { return hook && hook->tool == Hook::Tool::Helm; }
+};
+
+using Roles = std::vector<Role>;
+
+struct Lineup {
+  // In the bundle's order. A Job or Pod that runs in several phases is here once for each.
+  Objects objects;
+  Roles roles;                       // One for each object.
+  std::vector<std::size_t> origins;  // Likewise: its index in the bundle.
+  Objects idle;                      // Hooks for another moment, and objects that ask to be left alone.
+};
+
+// `bundle` has been through schema::prepare. Helm's tests are in neither list.
+Lineup line_up(Objects bundle, const Cue& cue);
+
+// For judging a whole bundle, as on a first install: hooks for other moments stay in, and come last.
+Roles roles_in_place(const Objects& bundle);
+
+// Malformed annotations, dependencies that the bundle lacks, and cycles among rules for deleting.
+Diagnostics check_annotations(const Objects& bundle);
+
+// The wave of each object, or the weight of a hook.
+std::vector<long long> waves_of(const Objects& objects);
+
+}  // namespace keelson::graph

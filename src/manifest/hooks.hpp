@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string_view>
+#include <utility>
+
+#include "manifest/object.hpp"
+
+// Helm's and Argo CD's hooks: objects that are made at a moment in an app's life, rather than kept in place.
+namespace keelson {
+
+inline constexpr std::string_view kHelmHook = "helm.sh/hook";
+inline constexpr std::string_view kArgoHook = "argocd.argoproj.io/hook";
+
+enum class Occasion { Install, Upgrade, Rollback, Delete };
+
+// Ordinary objects are applied, or deleted, `During`.
+enum class Phase { Before, During, After, OnFailure };
+
+struct Hook {
+  enum class Tool { Helm, Argo };
+
+  Tool tool = Tool::Helm;
+  std::set<std::pair<Occasion, Phase>> moments;  // Empty for one that never runs, such as a test.
+  bool delete_before = false, delete_on_success = false, delete_on_failure = false;
+
+  bool runs(Occasion occasion, Phase phase) const { return moments.contains({occasion, phase}); }
+};
+
+// None for an ordinary object. Words that are not understood are added to `problems`, if it is given.
+std::optional<Hook> hook_of(const Object& object, Diagnostics* problems = nullptr);
+std::optional<Hook> hook_of(const Json& body);
+
+// Whether such a hook is done only when it has run to its end.
+bool runs_to_completion(const ObjectKey& key);
+
+// Whether a live Job or Pod has succeeded.
+bool has_run_to_its_end(const Json& live);
+
+// Helm's tests, and hooks for events that Helm does not know: no run applies them.
+bool is_never_run(const Object& object);
+
+}  // namespace keelson

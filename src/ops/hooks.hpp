@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "app/retention.hpp"
+#include "app/store.hpp"
+#include "engine/installation.hpp"
+#include "ops/session.hpp"
+
+namespace keelson::ops {
+
+// What an app's record says of the next run. `store` must outlive the policy.
+void recall_history(const std::optional<app::Record>& record, app::Store& store, engine::HookPolicy& policy);
+
+// Hooks that run by themselves: around a deletion, or after a failure.
+class HookRun {
+ public:
+  HookRun(const Objects& bundle, Occasion occasion, Phase phase);
+
+  bool empty() const { return hooks_.empty(); }
+  const Objects& hooks() const { return hooks_; }
+
+  // Lists them in the record before they exist, so that a kill leaves no orphan. The lock must be held.
+  Result<> enter_in(app::Record& record, app::Store& store) const;
+
+  // `ns` is the default namespace. True on success.
+  bool run(const Session& session, const std::string& ns, const std::optional<app::AppId>& app);
+
+  // Brings the keys that are to be deleted up to date with what the run has left.
+  void add_leftovers(std::set<ObjectKey>& keys) const;
+
+  // Those of `bundle` that must outlast these hooks.
+  std::set<ObjectKey> needs_in(const Objects& bundle) const;
+
+  void preview(engine::Run& run) const;
+
+ private:
+  Occasion occasion_;
+  Phase phase_;
+  Objects hooks_;
+  std::set<ObjectKey> made_, spent_;
+};
+
+// For a run that has failed: its SyncFail hooks.
+HookRun failure_hooks(const engine::Installation& plan);
+
+}  // namespace keelson::ops

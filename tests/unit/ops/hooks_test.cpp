@@ -1,0 +1,365 @@
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "manifest/kinds.hpp"
+#include "ops/apply.hpp"
+#include "ops/uninstall.hpp"
+#include "support/annotated.hpp"
+#include "support/fake_cluster.hpp"
+#include "support/objects.hpp"
+#include "support/virtual_time.hpp"
+
+namespace keelson::ops::hook_scenes {
+namespace {
+
+using namespace keelson::test;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Object hook_job(std::string_view events, std::string_view name = {}) {
+  return helm_hook(job("default", name.empty() ? events : name), events);
+}
+
+Object web_at(int release) { return with(deployment("default", "web"), "spec.minReadySeconds", release); }
+
+Object needing_secret(const Object& workload, std::string_view name) {
+  return with(workload, "spec.template.spec.volumes",
+              JsonArray{JsonObject{{"name", "tls"}, {"secret", JsonObject{{"secretName", name}}}}});
+}
+
+Objects with_every_hook(int release) {
+  Objects bundle{web_at(release), hook_job("test")};
+  for (const char* occasion : {"install", "upgrade", "rollback", "delete"}) {
+    for (const char* when : {"pre", "post"}) bundle.push_back(hook_job(format("{}-{}", when, occasion)));
+  }
+  return bundle;
+}
+
+class Hooks : public testing::Test {
+ protected:
+  bool apply(const Objects& bundle, ApplyOptions options = {}) {
+    options.app = app;
+    return run([&](const Session& session) { ops::apply(session, bundle, options); });
+  }
+  bool roll_back() {
+    return run([&](const Session& session) { rollback(session, std::nullopt, {.app = app}); });
+  }
+  bool remove(DeleteOptions options = {}, const Objects& file = {}) {
+    options.app = app;
+    return run([&](const Session& session) { uninstall(session, file, options); });
+  }
+
+  bool run(const std::function<void(const Session&)>& operation) {
+    story.clear();
+    const Observer observer = [this](const Event& event) {
+      const auto* acted = std::get_if<event::Acted>(&event);
+      if (acted != nullptr && acted->action != Action::Unchanged) {
+        story.push_back(format("{} {}", acted->object.name, to_string(acted->action)));
+      }
+    };
+    engine::Run run{time.loop, server, observer, 2min};
+    operation({run, "default", {format("run {}", ++runs_), [](std::string_view) { return true; }}});
+    outcome = run.finish();
+    return outcome.succeeded();
+  }
+
+  void let_fail(const Object& job) {
+    server.status_after(
+        job.key, 1s,
+        JsonObject{{"conditions", JsonArray{JsonObject{{"type", "Failed"}, {"status", "True"}}}}});
+  }
+
+  std::vector<std::string> leftovers() const {
+    std::vector<std::string> names;
+    for (const ObjectKey& key : server.keys()) {
+      if (!includes(at_first_, key)) names.push_back(to_string(key));
+    }
+    return names;
+  }
+
+  VirtualTime time;
+  FakeCluster server{time.loop};
+  AppName app{"default", "shop"};
+  Outcome outcome;
+  std::vector<std::string> story;  // Of the latest run.
+
+ private:
+  std::vector<ObjectKey> at_first_ = server.keys();
+  int runs_ = 0;
+};
+
+TEST_F(Hooks, RunAroundEachChangeInAnAppsLife) {
+  ASSERT_TRUE(apply(with_every_hook(1)));
+  EXPECT_THAT(story, ElementsAre("pre-install created", "web created", "post-install created"));
+  ASSERT_TRUE(apply(with_every_hook(2)));
+  EXPECT_THAT(story, ElementsAre("pre-upgrade created", "web configured", "post-upgrade created"));
+  ASSERT_TRUE(roll_back());
+  EXPECT_THAT(story, ElementsAre("pre-rollback created", "web configured", "post-rollback created"));
+  ASSERT_TRUE(remove());
+  EXPECT_EQ(story.front(), "pre-delete created");
+  EXPECT_LT(std::ranges::find(story, "web deleted"), std::ranges::find(story, "post-delete created"));
+  EXPECT_THAT(story, Contains("post-delete created"));
+  EXPECT_THAT(leftovers(), IsEmpty());
+}
+
+TEST_F(Hooks, EachWaitsForWhatPrecedesIt) {
+  server.ready_after(hook_job("pre-install").key, 10s);
+  server.ready_after(web_at(1).key, 20s);
+  server.ready_after(hook_job("post-install").key, 5s);
+  ASSERT_TRUE(apply(with_every_hook(1)));
+  const Duration start = *server.first_write_at(hook_job("pre-install").key);
+  EXPECT_EQ(server.first_write_at(web_at(1).key), start + 10s);
+  EXPECT_EQ(server.first_write_at(hook_job("post-install").key), start + 30s);
+  EXPECT_EQ(time.elapsed(), start + 35s);
+}
+
+TEST_F(Hooks, WithoutWaitingAPostHookFollowsTheWrites) {
+  server.never_ready(web_at(1).key);
+  ASSERT_TRUE(apply(with_every_hook(1), {.wait = false}));
+  EXPECT_THAT(story, ElementsAre("pre-install created", "web created", "post-install created"));
+}
+
+TEST_F(Hooks, ARunThatChangesNothingRunsNoneWhateverBecameOfThem) {
+  const Objects bundle{web_at(1), hook_job("pre-install,pre-upgrade", "kept"),
+                       deleted_when(hook_job("post-install,post-upgrade", "brief"), "hook-succeeded")};
+  ASSERT_TRUE(apply(bundle));
+  EXPECT_FALSE(server.has(bundle[2].key));
+  server.remove(bundle[1].key);
+  const std::size_t writes = server.writes().size();
+  ASSERT_TRUE(apply(bundle));
+  EXPECT_EQ(server.writes().size(), writes);
+  EXPECT_EQ(outcome.revision, 1);
+}
+
+TEST_F(Hooks, ARepairRunsThemUntilTheySucceed) {
+  const Objects bundle{web_at(1), hook_job("post-upgrade")};
+  ASSERT_TRUE(apply(bundle));
+  server.remove(bundle[0].key);
+  let_fail(bundle[1]);
+  ASSERT_FALSE(apply(bundle));
+  server.ready_after(bundle[1].key, 0s);
+  ASSERT_TRUE(apply(bundle));
+  EXPECT_THAT(story, ElementsAre("post-upgrade created"));
+  ASSERT_TRUE(apply(bundle));
+  EXPECT_THAT(story, IsEmpty());
+}
+
+TEST_F(Hooks, AFailedOneStopsTheInstallWhichIsStillAnInstallNextTime) {
+  let_fail(hook_job("pre-install"));
+  ASSERT_FALSE(apply(with_every_hook(1)));
+  EXPECT_THAT(story, ElementsAre("pre-install created"));
+  EXPECT_THAT(outcome.failures.at(0).diagnostic.notes, Contains(HasSubstr("--no-hooks")));
+  server.ready_after(hook_job("pre-install").key, 0s);
+  ASSERT_TRUE(apply(with_every_hook(2)));
+  EXPECT_THAT(story, ElementsAre("pre-install created", "web created", "post-install created"));
+}
+
+TEST_F(Hooks, NoHooksSkipsThemAll) {
+  ASSERT_TRUE(apply(with_every_hook(1), {.no_hooks = true}));
+  EXPECT_THAT(story, ElementsAre("web created"));
+  ASSERT_TRUE(remove({.no_hooks = true}));
+  EXPECT_THAT(story, ElementsAre("web deleted"));
+}
+
+TEST_F(Hooks, DeletePoliciesFollowHowEachEnded) {
+  const Object account =
+      deleted_when(helm_hook(service_account("default", "a"), "pre-install", "-1"), "hook-succeeded");
+  const Object good = deleted_when(hook_job("pre-install", "b"), "hook-failed");
+  const Object bad = deleted_when(hook_job("pre-install", "c"), "hook-failed");
+  let_fail(bad);
+  ASSERT_FALSE(apply({account, good, bad, web_at(1)}));
+  EXPECT_FALSE(server.has(account.key));
+  EXPECT_TRUE(server.has(good.key));
+  EXPECT_FALSE(server.has(bad.key));
+  EXPECT_GE(server.first_delete_at(account.key), *server.first_write_at(bad.key) + 1s);
+}
+
+TEST_F(Hooks, AJobOfTwoPhasesRunsTwiceAndNamesakesDoNotClash) {
+  const Objects bundle{hook_job("pre-install,post-install", "job"), hook_job("pre-upgrade", "job"),
+                       web_at(1)};
+  ASSERT_TRUE(apply(bundle));
+  EXPECT_THAT(story, ElementsAre("job created", "web created", "job created"));
+  ASSERT_TRUE(apply(bundle));
+  EXPECT_THAT(story, IsEmpty());
+}
+
+TEST_F(Hooks, APasswordThatOnlyTheInstallRendersSurvivesUpgrades) {
+  const Object password = helm_hook(secret("default", "password"), "pre-install");
+  ASSERT_TRUE(apply({password, hook_job("pre-install"), web_at(1)}));
+  ASSERT_TRUE(apply({web_at(2)}));
+  EXPECT_TRUE(server.has(password.key));
+  EXPECT_FALSE(server.has(hook_job("pre-install").key));
+  ASSERT_TRUE(remove());
+  EXPECT_THAT(leftovers(), IsEmpty());
+}
+
+TEST_F(Hooks, SomeoneElsesObjectOfTheSameNameIsNotDeleted) {
+  server.put(config_map("default", "settings", {{"theirs", "data"}}));
+  ASSERT_TRUE(apply({helm_hook(config_map("default", "settings"), "pre-install"), web_at(1)}));
+  EXPECT_EQ(text_at(server.get(config_map("default", "settings").key), "data.theirs"), "data");
+}
+
+TEST_F(Hooks, AChartThatJoinsAnAppIsInstalled) {
+  ASSERT_TRUE(apply(with_every_hook(1)));
+  Objects bundle = with_every_hook(1);
+  for (const Object& object : {deployment("default", "db"), hook_job("pre-install", "db-install"),
+                               hook_job("pre-upgrade", "db-upgrade")}) {
+    bundle.push_back(from_source(1, object));
+  }
+  ASSERT_TRUE(apply(bundle));
+  EXPECT_THAT(story, testing::UnorderedElementsAre("pre-upgrade created", "post-upgrade created",
+                                                   "db-install created", "db created"));
+}
+
+TEST_F(Hooks, AnUnnamedRunGoesByWhatIsOnTheCluster) {
+  app.name.clear();
+  let_fail(hook_job("post-install"));
+  ASSERT_FALSE(apply(with_every_hook(1)));
+  server.ready_after(hook_job("post-install").key, 0s);
+  ASSERT_TRUE(apply(with_every_hook(1)));
+  EXPECT_THAT(story, ElementsAre("pre-install created", "post-install created"));
+  ASSERT_TRUE(apply(with_every_hook(2)));
+  EXPECT_THAT(story, ElementsAre("pre-upgrade created", "web configured", "post-upgrade created"));
+  ASSERT_TRUE(remove({}, with_every_hook(2)));
+  EXPECT_THAT(story, testing::IsSupersetOf({"pre-delete created", "post-delete created"}));
+  EXPECT_THAT(leftovers(), IsEmpty());
+}
+
+TEST_F(Hooks, SyncFailRunsOnlyAfterAFailure) {
+  const Object alarm = argo_hook(job("default", "alarm"), "SyncFail");
+  ASSERT_TRUE(apply({alarm, web_at(1)}));
+  EXPECT_FALSE(server.has(alarm.key));
+  server.never_ready(web_at(2).key);
+  ASSERT_FALSE(apply({alarm, web_at(2)}));
+  EXPECT_THAT(story, ElementsAre("web configured", "alarm created"));
+  ASSERT_TRUE(remove());
+  EXPECT_THAT(leftovers(), IsEmpty());
+}
+
+TEST_F(Hooks, AFailedPreDeleteHookLeavesTheAppWhole) {
+  ASSERT_TRUE(apply(with_every_hook(1)));
+  let_fail(hook_job("pre-delete"));
+  ASSERT_FALSE(remove());
+  EXPECT_THAT(story, ElementsAre("pre-delete created"));
+  ASSERT_TRUE(remove({.no_hooks = true}));
+  EXPECT_THAT(leftovers(), IsEmpty());
+}
+
+TEST_F(Hooks, APostDeleteHookKeepsItsNamespaceAndAccountUntilItHasRun) {
+  const Object account = service_account("blog", "sweeper");
+  const Object sweep = with(helm_hook(job("blog", "sweep"), "post-delete"),
+                            "spec.template.spec.serviceAccountName", "sweeper");
+  ASSERT_TRUE(apply({namespace_named("blog"), account, sweep, deployment("blog", "web")}));
+  ASSERT_TRUE(remove());
+  EXPECT_THAT(
+      story, ElementsAre("web deleted", "sweep created", "sweep deleted", "sweeper deleted", "blog deleted"));
+}
+
+TEST_F(Hooks, ADryRunOfADeletionRunsNone) {
+  ASSERT_TRUE(apply(with_every_hook(1)));
+  const std::size_t writes = server.writes().size();
+  ASSERT_TRUE(remove({.dry_run = true}));
+  EXPECT_THAT(story, testing::IsSupersetOf({"pre-delete skipped", "post-delete skipped", "web deleted"}));
+  EXPECT_EQ(server.writes().size(), writes);
+}
+
+TEST_F(Hooks, AKillAtAnyPointLeavesNoOrphanAndSkipsNoHook) {
+  const Objects bundle = with_every_hook(1);
+  const Object last = hook_job("post-install");
+  for (const bool resumes : {true, false}) {
+    for (std::size_t point = 1;; ++point) {
+      SCOPED_TRACE(point);
+      server.kill_client_at(server.calls().size() + point);
+      apply(bundle);
+      const bool was_killed = server.client_is_dead();
+      server.revive_client();
+      if (resumes) {
+        ASSERT_TRUE(apply(bundle));
+        ASSERT_TRUE(server.has(last.key));
+        ASSERT_FALSE(server.has(hook_job("pre-upgrade").key));
+        server.kill_client_at(server.calls().size() + 2 * point);
+        remove();
+        server.revive_client();
+      }
+      ASSERT_TRUE(remove());
+      ASSERT_THAT(leftovers(), IsEmpty());
+      if (!was_killed) break;
+    }
+  }
+}
+
+TEST_F(Hooks, APostHookGoesEarlyWhenOnlyASecretIsLackingAndTheNextWaits) {
+  const Object web = needing_secret(web_at(1), "tls");
+  const Object certgen = hook_job("post-install", "a-certgen");
+  const Object seed = hook_job("post-install", "b-seed");
+  server.never_ready(web.key);
+  server.ready_after(deployment("default", "db").key, 20s);
+  server.ready_after(certgen.key, 5s);
+  TaskGroup pods{time.loop};
+  pods.spawn([&] {
+    time.loop.sleep(26s);
+    server.put(with(secret("default", "tls"), "data.key", "a2V5"));
+    time.loop.sleep(14s);
+    server.edit(web.key, JsonObject{{"status", at(server.get(deployment("default", "db").key), "status")}});
+  });
+  ASSERT_TRUE(apply({web, deployment("default", "db"), certgen, seed}));
+  EXPECT_GT(server.first_write_at(certgen.key), 20s);
+  EXPECT_LT(server.first_write_at(certgen.key), 25s);
+  EXPECT_EQ(server.first_write_at(seed.key), 40s);
+}
+
+TEST_F(Hooks, APostHookWaitsForAWorkloadThatHasItsSecret) {
+  server.put(with(secret("default", "tls"), "data.key", "a2V5"));
+  server.never_ready(web_at(1).key);
+  ASSERT_FALSE(apply({needing_secret(web_at(1), "tls"), hook_job("post-install")}));
+  EXPECT_THAT(story, ElementsAre("web created"));
+  ASSERT_EQ(outcome.failures.size(), 1);
+  EXPECT_THAT(outcome.failures[0].blocked, ElementsAre(hook_job("post-install").key));
+}
+
+TEST_F(Hooks, ABadAnnotationStopsTheRunBeforeAnyWrite) {
+  for (const char* reference : {"web", "apps/namespaces/default/Deployment/web", "/Namespace/elsewhere"}) {
+    EXPECT_FALSE(apply({depending_on(web_at(1), reference), hook_job("pre-install")})) << reference;
+  }
+  EXPECT_THAT(server.writes(), IsEmpty());
+}
+
+TEST_F(Hooks, WavesGoInUpwardsAndComeOutDownwards) {
+  const Objects bundle{in_wave(deployment("default", "c"), "2"), in_wave(deployment("default", "a"), "-1"),
+                       deployment("default", "b")};
+  ASSERT_TRUE(apply(bundle));
+  EXPECT_THAT(story, ElementsAre("a created", "b created", "c created"));
+  ASSERT_TRUE(apply({web_at(1)}));
+  EXPECT_THAT(story, ElementsAre("web created", "c pruned", "b pruned", "a pruned"));
+}
+
+TEST_F(Hooks, ObjectsAreLeftAloneCreatedOnceOrAwaitedAsTheyAsk) {
+  const auto note = [](std::string_view name, std::string_view text) {
+    return config_map("default", name, {{"text", text}});
+  };
+  ASSERT_TRUE(apply({note("ignored", "old"), note("once", "old")}));
+  TaskGroup others{time.loop};
+  others.spawn([&] {
+    time.loop.sleep(30s);
+    server.put(note("theirs", "old"));
+  });
+  server.never_ready(web_at(1).key);
+  ASSERT_TRUE(apply({marked(note("ignored", "new"), "kustomize.toolkit.fluxcd.io/ssa", "ignore"),
+                     marked(note("once", "new"), "kapp.k14s.io/update-strategy", "skip"),
+                     marked(note("theirs", "new"), "kapp.k14s.io/exists", ""),
+                     marked(web_at(1), "kapp.k14s.io/disable-wait", "")}));
+  for (const char* name : {"ignored", "once", "theirs"}) {
+    EXPECT_EQ(text_at(server.get(note(name, "").key), "data.text"), "old") << name;
+  }
+  ASSERT_TRUE(remove());
+  EXPECT_THAT(leftovers(), ElementsAre("ConfigMap default/ignored", "ConfigMap default/theirs"));
+}
+
+}  // namespace
+}  // namespace keelson::ops::hook_scenes
