@@ -41,10 +41,26 @@ class Forecaster {
         if ((plan_.objects[id].key == kinds::kCrd) == crds) forecast(id);
       });
     }
+    discount_hooks();
     return std::move(forecasts_);
   }
 
  private:
+  // Without a record, hooks run on every apply. That alone is no difference.
+  void discount_hooks() {
+    if (!plan_.policy.label.empty()) return;
+    for (ObjectId id = 0; id < forecasts_.size(); ++id) {
+      if (!plan_.is_hook(id) && forecasts_[id].change.action != Action::Unchanged) return;
+    }
+    for (ObjectId id = 0; id < forecasts_.size(); ++id) {
+      if (!plan_.is_hook(id) || plan_.occasion == Occasion::Install || forecasts_[id].change.refused)
+        continue;
+      forecasts_[id].change.action = Action::Unchanged;
+      forecasts_[id].change.detail = "it would run again, as a hook";
+      forecasts_[id].after = forecasts_[id].before;
+    }
+  }
+
   void forecast(ObjectId id) {
     const Object& object = plan_.objects[id];
     const engine::Intent& intent = plan_.intents[id];
@@ -62,6 +78,11 @@ class Forecaster {
     change.action = result.before.is_null() ? Action::Created : Action::Configured;
     change.migrates = intent.course == Course::Migrate;
     if (change.migrates) change.detail = "its instances would be migrated";
+    if (plan_.is_hook(id)) change.detail = "it runs as a hook";
+    if (plan_.is_hook(id) && runs_to_completion(object.key) && !result.before.is_null()) {
+      change.action = Action::Replaced;
+      return judge_locally(id, "");
+    }
     std::optional<std::string> excuse = excuse_beforehand(id);
     if (!excuse && !change.refused) excuse = ask_server(id);
     if (excuse) judge_locally(id, *excuse);
