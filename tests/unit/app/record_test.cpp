@@ -44,7 +44,7 @@ TEST(AppRecord, BeforeAWriteItListsOldAndNewAndVouchesOnlyForWhatStays) {
   const Record pending = before_install(old, plan, {});
 
   const engine::Receipts expected{
-      {key("same"), receipt}, {key("changed"), {}}, {key("new"), {}}, {key("old"), receipt}};
+      {key("same"), receipt}, {key("changed"), {}}, {key("new"), {}}, {key("old"), {}}};
   EXPECT_EQ(pending.inventory, expected);
   EXPECT_THAT(pending.retired, ElementsAre(key("old")));
   EXPECT_FALSE(pending.deleting);
