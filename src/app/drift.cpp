@@ -120,6 +120,8 @@ Drift drift_of(const Object& manifest, const engine::Intent& intent, const engin
   if (intent.receipt.hash != intent.hash) return Drift::Unapplied;
   if (live.is_null() || is_terminating(live)) return Drift::Deleted;
   if (uid_of(live) != intent.receipt.uid) return Drift::Recreated;
+  // Another app has upgraded the CRD, and an apply would leave it so.
+  if (intent.course == engine::Course::KeepLive) return Drift::None;
   const bool as_left = engine::fingerprint(live, policy.manager, intent.ceded) == intent.receipt.fingerprint;
   return as_left || was_only_autoscaled(manifest, intent, policy) ? Drift::None : Drift::Edited;
 }

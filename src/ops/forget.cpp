@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cluster/discovery.hpp"
 #include "engine/refusal.hpp"
+#include "engine/suspension.hpp"
 
 namespace keelson::ops {
 namespace {
@@ -33,10 +34,13 @@ class Forgetting {
     // A record that cannot be used is refused before anything is written, the Lease included.
     auto record = store_.load(rebuilds_);
     if (record && app::can_be_locked(run_.api(), app_)) {
-      if (auto locked = lock_.acquire(app::clear_obstacles(run_, obstacles_)); !locked) return locked;
+      auto locked = lock_.acquire(app::clear_obstacles(run_, obstacles_));
+      if (!locked && !lock_.is_homeless()) return locked;
       record = store_.load(rebuilds_);
     }
     if (!record) return record.error();
+    // An apply that was killed may have left webhooks suspended, and no later one will put them back.
+    if (auto restored = engine::restore_all_webhooks(run_.api(), app_.manager()); !restored) return restored;
     auto served = cluster::discover(run_.api());
     if (!served) return explain(served.error(), "discover the server's APIs");
     served_ = std::move(*served);

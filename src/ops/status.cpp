@@ -58,7 +58,11 @@ class Examiner {
  private:
   Result<> plan(app::Store& store, app::Record& record) {
     auto objects = store.manifests(*record.latest());
-    if (!objects) return objects.error();
+    if (!objects) {
+      // An uninstall may have erased the record since its head was read.
+      const auto now = store.load();
+      return now && !*now ? no_such_app(app_) : objects.error();
+    }
     const app::Settings& settings = record.latest()->settings;
     ApplyOptions options;
     options.wait_for = settings.wait_for;
