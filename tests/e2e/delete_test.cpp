@@ -1,0 +1,250 @@
+#include <csignal>
+
+#include "e2e/app_fixture.hpp"
+
+namespace keelson::e2e {
+namespace {
+
+using testing::AllOf;
+using testing::IsEmpty;
+using testing::Not;
+
+class Deletion : public AppFixture {
+ protected:
+  static constexpr std::string_view kCrd = "CustomResourceDefinition";
+
+  // Present, and not on its way out.
+  bool stands(std::string_view kind, std::string_view name) {
+    const Json live = get(kind, name);
+    return !live.is_null() && !is_terminating(live);
+  }
+
+  void add_finalizer(std::string_view kind, std::string_view name) {
+    patch(kind, name, "{metadata: {finalizers: [$GROUP/cleanup]}}");
+  }
+
+  static std::string widget_operator() {
+    return workload("operator") + R"(---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS},
+ rules: [{apiGroups: [$GROUP], resources: [widgets], verbs: [get, list, watch, update, patch]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: $NS},
+ subjects: [{kind: ServiceAccount, name: default, namespace: $NS}]}
+)";
+  }
+};
+
+TEST_F(Deletion, ItReturnsWhenAllIsGoneAndSucceedsAgain) {
+  ASSERT_TRUE(succeeded(apply(config("a") + config("b") + workload("web") + claim("data"))));
+  remove("ConfigMap", "b");
+
+  EXPECT_THAT(shop("delete"), SucceedsSaying("3 deleted, 1 already gone"));
+
+  for (const char* kind : {"Pod", "Deployment", "PersistentVolumeClaim", "Secret", "Lease"})
+    EXPECT_THAT(list(kind), IsEmpty()) << kind;
+  EXPECT_THAT(shop("delete"), SucceedsSaying("there is no app named shop"));
+}
+
+TEST_F(Deletion, ADryRunSaysWhatWouldGoAndStayAndWritesNothing) {
+  ASSERT_TRUE(succeeded(apply(widget_crd() + config("a"))));
+  put(widget("theirs"));
+  mark();
+
+  EXPECT_THAT(shop("delete", {"--dry-run"}),
+              AllOf(SucceedsSaying("configmap \"a\" deleted (dry run)"), Says("--delete-crds")));
+  EXPECT_THAT(keelson({"delete", "-f", "-", "--dry-run"}, widget_crd() + config("a")),
+              SucceedsSaying("1 deleted, 1 kept"));
+
+  EXPECT_THAT(writes(), IsEmpty());
+}
+
+TEST_F(Deletion, WithoutARecordTheFileSaysWhatGoes) {
+  const std::string bundle = widget_crd() + widget("ours") + config("a");
+  put(bundle + config("unlisted"), "kubectl");
+
+  EXPECT_THAT(keelson({"delete", "-f", "-"}, bundle), SucceedsSaying("3 deleted"));
+
+  EXPECT_FALSE(exists(kCrd, "widgets.$GROUP"));
+  EXPECT_TRUE(stands("ConfigMap", "unlisted"));
+  EXPECT_THAT(keelson({"delete", "-f", "-"}, bundle), SucceedsSaying("3 already gone"));
+}
+
+TEST_F(Deletion, AFileDeletesANamedAppOnlyIfItListsAllOfIt) {
+  ASSERT_TRUE(succeeded(apply(config("a") + config("b"))));
+
+  EXPECT_THAT(keelson({"delete", "-f", "-"}, config("a")), SucceedsSaying(expand("app $NS/shop owns it")));
+  EXPECT_TRUE(stands("ConfigMap", "a"));
+
+  EXPECT_THAT(keelson({"delete", "-f", "-"}, config("a") + config("b")), SucceedsSaying("2 deleted"));
+  EXPECT_THAT(record_secrets(), IsEmpty());
+}
+
+TEST_F(Deletion, ASharedObjectGoesWithItsLastApp) {
+  const Words apply_blog{"apply", "--name", "blog", "-f", "-"};
+  ASSERT_TRUE(succeeded(apply(config("pruned") + config("shared"))));
+  ASSERT_TRUE(succeeded(keelson(apply_blog, config("pruned") + config("shared"))));
+
+  EXPECT_THAT(apply(config("shared")), SucceedsSaying(expand("app $NS/blog owns it")));
+  ASSERT_TRUE(succeeded(shop("delete")));
+
+  EXPECT_EQ(value_in("pruned"), "1");
+  EXPECT_EQ(value_in("shared"), "1");
+  EXPECT_THAT(list("ConfigMap", "$NS.app.keelson.dev/shop"), IsEmpty());
+  EXPECT_THAT(keelson({"status", "--name", "blog"}), SucceedsSaying("no drift"));
+  EXPECT_THAT(keelson({"delete", "--name", "blog"}), SucceedsSaying("2 deleted"));
+}
+
+TEST_F(Deletion, WhatIsMarkedToStayOrIsNoLongerOursStays) {
+  ASSERT_TRUE(
+      succeeded(apply(config("marked", "1", ", annotations: {keelson.dev/keep: 'true'}") + config("taken"))));
+  remove("ConfigMap", "taken");
+  put(config("taken", "theirs", ", labels: {$NS.app.keelson.dev/shop: ''}"));
+
+  EXPECT_THAT(shop("delete"), SucceedsSaying("2 kept"));
+
+  EXPECT_TRUE(stands("ConfigMap", "marked"));
+  EXPECT_EQ(value_in("taken"), "theirs");
+}
+
+TEST_F(Deletion, ACrdInUseStaysWithItsOperatorUntilTheFlagIsGiven) {
+  ASSERT_TRUE(succeeded(apply(widget_crd() + widget_operator() + widget("ours") + config("a"))));
+  put(widget("theirs"));
+  add_finalizer("Widget.$GROUP", "theirs");
+
+  EXPECT_THAT(shop("delete"), AllOf(SucceedsSaying(expand("Widget $NS/theirs")), Says("--delete-crds")));
+
+  EXPECT_TRUE(stands("Widget.$GROUP", "theirs"));
+  EXPECT_TRUE(stands("Deployment", "operator"));
+  EXPECT_TRUE(stands("ClusterRoleBinding", "$NS"));
+  EXPECT_FALSE(exists("Widget.$GROUP", "ours"));
+  EXPECT_FALSE(exists("ConfigMap", "a"));
+
+  Running forced =
+      start_keelson(on_shop("delete", {"--delete-crds", "--remove-finalizers", "$GROUP/cleanup"}));
+  await("Widget.$GROUP", "theirs", is_terminating);
+  EXPECT_TRUE(stands("Deployment", "operator"));
+  patch("Widget.$GROUP", "theirs", "{metadata: {finalizers: null}}");
+
+  EXPECT_THAT(forced.wait(), AllOf(SucceedsSaying("delete succeeded"), Not(Says("removed a finalizer"))));
+  EXPECT_FALSE(exists(kCrd, "widgets.$GROUP"));
+  EXPECT_FALSE(exists("Deployment", "operator"));
+}
+
+TEST_F(Deletion, ANamespaceWithOthersDataStaysUntilTheFlagIsGiven) {
+  ASSERT_TRUE(succeeded(apply(annex() + config("ours", "1", ", namespace: $NS-b"))));
+  put(config("theirs", "1", ", namespace: $NS-b"));
+
+  EXPECT_THAT(apply(config("a")),
+              AllOf(SucceedsSaying(expand("ConfigMap $NS-b/theirs")), Says("--delete-namespaces")));
+  EXPECT_THAT(shop("delete"), SucceedsSaying("--delete-namespaces"));
+  EXPECT_TRUE(stands("Namespace", "$NS-b"));
+  EXPECT_FALSE(exists("ConfigMap", "$NS-b/ours"));
+
+  ASSERT_TRUE(succeeded(shop("delete", {"--delete-namespaces"})));
+  EXPECT_FALSE(exists("Namespace", "$NS-b"));
+}
+
+TEST_F(Deletion, AClaimThatLeftTheBundleStaysUntilTheFlagIsGiven) {
+  ASSERT_TRUE(succeeded(apply(config("a") + claim("one") + claim("two"))));
+  EXPECT_THAT(apply(config("a") + claim("two"), {"--delete-claims"}), SucceedsSaying("/one pruned"));
+  ASSERT_TRUE(succeeded(apply(config("a"))));
+
+  EXPECT_THAT(shop("delete"), SucceedsSaying("--delete-claims"));
+  EXPECT_TRUE(stands("PersistentVolumeClaim", "two"));
+
+  ASSERT_TRUE(succeeded(shop("delete", {"--delete-claims"})));
+  EXPECT_THAT(list("PersistentVolumeClaim"), IsEmpty());
+}
+
+TEST_F(Deletion, AStuckFinalizerIsNamedAndStrippedOnlyOnRequest) {
+  ASSERT_TRUE(succeeded(apply(config("held"))));
+  put(config("theirs"));
+  for (const char* name : {"held", "theirs"}) add_finalizer("ConfigMap", name);
+
+  EXPECT_THAT(shop("delete", {"--timeout", "3s"}),
+              AllOf(FailsSaying(expand("--remove-finalizers $GROUP/cleanup")), Says("other added it")));
+  EXPECT_THAT(shop("status"), AllOf(FailsSaying("other added it"), Says("deleting")));
+
+  EXPECT_THAT(shop("delete", {"--remove-finalizers", "$GROUP/cleanup"}),
+              SucceedsSaying("removed a finalizer"));
+  EXPECT_FALSE(exists("ConfigMap", "held"));
+  EXPECT_EQ(items_at(get("ConfigMap", "theirs"), "metadata.finalizers").size(), 1U);
+  EXPECT_THAT(record_secrets(), IsEmpty());
+}
+
+TEST_F(Deletion, AKilledUninstallIsUndoneByTheNextApply) {
+  const std::string bundle = config("held") + config("a");
+  ASSERT_TRUE(succeeded(apply(bundle)));
+  add_finalizer("ConfigMap", "held");
+  Running killed = start_keelson(on_shop("delete"));
+  await("ConfigMap", "held", is_terminating);
+  killed.signal(SIGKILL);
+  killed.wait();
+  EXPECT_THAT(keelson({"list"}), SucceedsSaying("deleting"));
+
+  Running again = start_apply(bundle);
+  eventually("the apply to begin", [&] { return text_at(json("history"), "state") != "deleting"; });
+  patch("ConfigMap", "held", "{metadata: {finalizers: null}}");
+
+  EXPECT_THAT(again.wait(), SucceedsSaying("configmap/held created"));
+  EXPECT_THAT(shop("status"), SucceedsSaying("no drift; revision 1, deployed"));
+}
+
+TEST_F(Deletion, AnAggregatedRoleIsNoDriftAndLeavesNoShell) {
+  const std::string roles = R"(
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS-all}, rules: [],
+ aggregationRule: {clusterRoleSelectors: [{matchLabels: {feeds: $NS}}]}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS-part, labels: {feeds: $NS}},
+ rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+)";
+  ASSERT_TRUE(succeeded(apply("---" + roles)));
+  await("ClusterRole", "$NS-all", [](const Json& role) { return !items_at(role, "rules").empty(); });
+  EXPECT_THAT(shop("status"), SucceedsSaying("no drift"));
+  mark();
+
+  ASSERT_TRUE(succeeded(shop("delete")));
+
+  EXPECT_THAT(writes(), testing::Contains(expand("delete clusterroles/$NS-part")));
+  const Words all = writes();
+  EXPECT_LT(std::ranges::find(all, expand("delete clusterroles/$NS-all")),
+            std::ranges::find(all, expand("delete clusterroles/$NS-part")));
+  EXPECT_FALSE(exists("ClusterRole", "$NS-all"));
+}
+
+TEST_F(Deletion, ADamagedRecordDoesNotStopAnUninstallThatRebuildsIt) {
+  ASSERT_TRUE(succeeded(apply(config("a") + claim("data"))));
+  set_in_head("index", "rubbish");
+  EXPECT_THAT(shop("delete", {"--rebuild-record"}), SucceedsSaying("1 deleted, 1 kept"));
+  EXPECT_THAT(record_secrets(), IsEmpty());
+}
+
+TEST_F(Deletion, ForgettingLeavesTheObjectsAndNoTraceOfTheApp) {
+  ASSERT_TRUE(succeeded(apply(widget_crd() + widget("w") + workload("web") + config("a") + config("gone"))));
+  remove("ConfigMap", "gone");
+  const Json before = get("Deployment", "web");
+
+  EXPECT_THAT(shop("forget"), SucceedsSaying("1 already gone, 4 kept"));
+
+  EXPECT_EQ(at(get("Deployment", "web"), "metadata.generation"), at(before, "metadata.generation"));
+  for (const Json& live : {get("Deployment", "web"), get("ConfigMap", "a"), get("Widget.$GROUP", "w"),
+                           get(kCrd, "widgets.$GROUP")}) {
+    EXPECT_FALSE(live.is_null());
+    EXPECT_THAT(to_json(live), Not(testing::HasSubstr("/shop")));
+  }
+  EXPECT_THAT(list("Secret"), IsEmpty());
+  EXPECT_THAT(list("Lease"), IsEmpty());
+  EXPECT_TRUE(succeeded(shop("forget")));
+  EXPECT_THAT(shop("delete"), SucceedsSaying("nothing to do"));
+}
+
+TEST_F(Deletion, TheNextAppInheritsTheFieldsOfAForgottenOne) {
+  ASSERT_TRUE(succeeded(apply(config("a", "1", ", labels: {old: x}"))));
+  ASSERT_TRUE(succeeded(shop("forget")));
+  ASSERT_TRUE(succeeded(keelson({"apply", "--name", "blog", "-f", "-"}, config("a"))));
+  EXPECT_THAT(list("ConfigMap", "old"), IsEmpty());
+}
+
+}  // namespace
+}  // namespace keelson::e2e
