@@ -1,5 +1,7 @@
 #include "ops/status.hpp"
 
+#include <numeric>
+
 #include "app/drift.hpp"
 #include "app/store.hpp"
 #include "base/text.hpp"
@@ -18,12 +20,6 @@ namespace {
 
 // Logs and events cost several requests an object.
 constexpr std::size_t kMostDiagnosedInDepth = 20;
-
-// A hook comes and goes with a run, and says nothing about the app between runs.
-bool runs_as_hook(const Object& object) {
-  return !annotation(object.body, "helm.sh/hook").empty() ||
-         !annotation(object.body, "argocd.argoproj.io/hook").empty();
-}
 
 ObjectHealth object_health_of(health::State state) {
   switch (state) {
@@ -70,6 +66,8 @@ class Examiner {
     options.expect_crds = settings.expect_crds;
     auto policy = install_policy(options, app_);
     if (!policy) return policy.error();
+    // A hook comes and goes with a run, and says nothing about the app between runs.
+    policy->hooks.enabled = false;
     auto groundwork = engine::lay_groundwork(api_, engine::namespaces_of(*objects, app_.ns));
     if (!groundwork) return groundwork.error();
     app::settle_scopes(record, groundwork->served);
@@ -79,10 +77,8 @@ class Examiner {
   }
 
   void judge_objects() {
-    std::vector<std::size_t> ids;
-    for (std::size_t id = 0; id < plan_.objects.size(); ++id) {
-      if (!runs_as_hook(plan_.objects[id])) ids.push_back(id);
-    }
+    std::vector<std::size_t> ids(plan_.objects.size());
+    std::iota(ids.begin(), ids.end(), 0);
     std::ranges::sort(ids, {}, [this](std::size_t id) -> const ObjectKey& { return plan_.objects[id].key; });
     std::vector<ObjectStatus>& objects = found_.status.objects;
     objects.resize(ids.size());
