@@ -7,6 +7,8 @@ option(KEELSON_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/Dependencies.cmake)
 find_package(CLI11 REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
 include(cmake/Layers.cmake)
 
@@ -44,7 +46,9 @@ keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources PRIVATE kee
 
 keelson_layer(sandbox PUBLIC keelson_kube PRIVATE keelson_health OpenSSL::SSL)
 
-keelson_layer(cli PUBLIC keelson_client keelson_report keelson_sandbox PRIVATE CLI11::CLI11)
+keelson_layer(operator PUBLIC keelson_client keelson_report PRIVATE PkgConfig::httplib PkgConfig::prometheus)
+
+keelson_layer(cli PUBLIC keelson_client keelson_operator keelson_report keelson_sandbox PRIVATE CLI11::CLI11)
 
 add_executable(keelson_program src/main.cpp)
 keelson_compile_options(keelson_program)

@@ -18,7 +18,6 @@ keelson_test_options(test_support)
 target_link_libraries(test_support PUBLIC keelson_cluster GTest::gmock)
 
 # Servers and networks on loopback, for the layers that do I/O.
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 file(GLOB loopback_sources CONFIGURE_DEPENDS loopback/*.cpp)
 add_library(test_loopback STATIC ${loopback_sources})
 keelson_test_options(test_loopback)

@@ -8,9 +8,10 @@ Command root_command() {
                .examples = {{"Install a bundle, and wait until it is ready", "keelson apply -f bundle/"}}};
   // In the order that help lists them.
   root.subcommands = {
-      apply_command(),    delete_command(), list_command(), status_command(),  history_command(),
-      rollback_command(), forget_command(), crds_command(), check_command(),   plan_command(),
-      diff_command(),     split_command(),  run_command(),  sandbox_command(), version_command(),
+      apply_command(),   delete_command(),   list_command(),    status_command(),
+      history_command(), rollback_command(), forget_command(),  crds_command(),
+      check_command(),   plan_command(),     diff_command(),    split_command(),
+      run_command(),     operator_command(), sandbox_command(), version_command(),
   };
   return root;
 }

@@ -18,6 +18,7 @@ Command history_command();
 Command list_command();
 Command diff_command();
 Command plan_command();
+Command operator_command();
 Command rollback_command();
 Command check_command();
 Command run_command();

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "operator/context.hpp"
+#include "operator/work.hpp"
+
+// The operator's only stored state: a ConfigMap with a key for each module that it has begun to install.
+namespace keelson::modules {
+
+Result<Claims> load_claims(const Context& context);
+
+// Call it before the first write to the module's app. It refuses an app that somebody else has made.
+Result<> claim_module(const Context& context, Claims& claims, const std::string& module, Claim claim);
+
+Result<> release_module(const Context& context, Claims& claims, const std::string& module);
+
+}  // namespace keelson::modules

@@ -1,0 +1,113 @@
+#include "operator/operator.hpp"
+
+#include <tuple>
+
+#include "base/scope_exit.hpp"
+#include "client/state.hpp"
+#include "cluster/lease.hpp"
+#include "cluster/resources.hpp"
+#include "operator/claims.hpp"
+#include "operator/reconciler.hpp"
+#include "operator/server.hpp"
+
+namespace keelson::modules {
+namespace {
+
+constexpr Duration kTimeToResign = 2s;
+
+// One replica: it stands by until it wins the Lease, and leads for as long as that is surely its own.
+class Replica {
+ public:
+  Replica(Context context, const app::Holder& holder)
+      : context_(context),
+        standing_{.identity = holder.identity},
+        desire_(context),
+        lease_(context.loop(), context.api.cluster(),
+               {.ns = context.options.ns,
+                .name = context.own_name(),
+                .holder = holder.identity,
+                .is_dead = holder.is_dead}) {}
+
+  void run() {
+    Loop& loop = context_.loop();
+    const ScopeExit resign{
+        [&] { loop.shielded([&] { within(loop, kTimeToResign, [&] { lease_.release(); }); }); }};
+    for (Backoff backoff{loop, 500ms, 10s};; backoff.pause()) {
+      const auto served = serve_a_term();
+      standing_.leader.clear();
+      if (!served && standing_.problem != served.error()) context_.journal.report(served.error());
+      if (!served) standing_.problem = served.error();
+    }
+  }
+
+  Json status() const {
+    if (reconciler_ == nullptr) return status_of(standing_, desire_.current(), nullptr);
+    const Term term = reconciler_->term();
+    return status_of(standing_, desire_.current(), &term);
+  }
+
+ private:
+  // If this is not allowed, taking the Lease will say what is wrong.
+  void make_namespace() {
+    const cluster::Target home{cluster::resources::kNamespaces, "", context_.options.ns};
+    if (!failed_with(context_.api.get(home, cluster::Detail::Metadata), cluster::Fault::NotFound)) return;
+    Json object = JsonObject{{"metadata", JsonObject{{"name", home.name}}}};
+    cluster::stamp_type(object, home.resource);
+    std::ignore = context_.api.create(home.resource, object);
+  }
+
+  void follow(const std::string& leader) {
+    standing_.problem.reset();
+    if (std::exchange(standing_.leader, leader) == leader) return;
+    context_.journal.info(leader == standing_.identity ? "leading" : "standing by", {{"leader", leader}});
+  }
+
+  Result<> serve_a_term() {
+    make_namespace();
+    const auto won = lease_.acquire([this](const std::string& leader) { follow(leader); });
+    if (!won) return explain(won.error(), "take Lease " + context_.own_name());
+    follow(standing_.identity);
+    Loop& loop = context_.loop();
+    Result<> led =
+        Diagnostic{.code = "lease-lost", .message = "the Lease was not renewed in time, or was taken"};
+    const Work until_in_doubt = [&] {
+      while (loop.now() < lease_.trusted_until()) loop.sleep_until(lease_.trusted_until());
+    };
+    first_of(loop, {[&] { led = lead(); }, [&] { lease_.renew_until_taken(); }, until_in_doubt});
+    return led;
+  }
+
+  Result<> lead() {
+    auto claims = load_claims(context_);
+    if (!claims) return claims.error();
+    Reconciler reconciler{context_, desire_, std::move(*claims)};
+    reconciler_ = &reconciler;
+    const ScopeExit step_down{[this] { reconciler_ = nullptr; }};
+    reconciler.run();
+    return {};
+  }
+
+  Context context_;
+  Standing standing_;
+  Desire desire_;
+  cluster::Lease lease_;
+  const Reconciler* reconciler_ = nullptr;
+};
+
+}  // namespace
+
+void operate(os::Runtime& runtime, Options options, const report::Stream& log) {
+  Loop& loop = runtime.loop();
+  const auto connected = kube::connect(runtime, options.connection);
+  if (!connected) return write_log(log, loop.wall_time(), connected.error());
+  if (options.ns.empty()) options.ns = connected->default_namespace;
+  cluster::Api api{loop, *connected->cluster};
+  Journal journal{log, api, options.ns, options.config_map};
+  Replica replica{{runtime, api, options, journal}, make_holder(loop)};
+  const auto server = Server::start(runtime, options.listen, [&] { return replica.status(); });
+  if (!server) return journal.report(server.error());
+  journal.info("listening", {{"address", to_string(server->address())}});
+  replica.run();
+}
+
+}  // namespace keelson::modules

@@ -1,0 +1,280 @@
+#include <csignal>
+#include <filesystem>
+
+#include "e2e/operator_fixture.hpp"
+#include "os/host.hpp"
+
+namespace keelson::e2e {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Operator : public OperatorFixture {};
+
+TEST_F(Operator, EstablishesEveryCrdBeforeAnyModuleOrHookRuns) {
+  add_tracer("modules/1-early/hooks/look", "onStartup: 1", "kubectl get --raw /apis/$GROUP/v1/gadgets");
+  file("modules/1-early/manifests/gadget.yaml", instance_text("Gadget"));
+  file("modules/9-late/crds/deep/er/gadget.yaml", crd_text("Gadget"));
+  file("modules/9-late/docs/crds/widget.yaml", crd_text("Widget"));
+  file("modules/9-late/rbac.yaml", note_text("not under crds/"));
+  file("modules/values.yaml", "earlyEnabled: true\nlateEnabled: true\n");
+  Replica replica = start();
+  converged(replica, {"early", "late"});
+
+  EXPECT_EQ(trace(), "onStartup\n");
+  EXPECT_TRUE(exists("Gadget.$GROUP", "one"));
+  EXPECT_FALSE(has_crd("widgets"));
+  EXPECT_FALSE(exists("ConfigMap", "note"));
+  EXPECT_EQ(fetch(replica, "/healthz").status, 200);
+  EXPECT_EQ(fetch(replica, "/readyz").status, 200);
+  EXPECT_THAT(fetch(replica, "/metrics").body, HasSubstr("keelson_operator_converged 1"));
+  await_event("ModuleApplied");
+
+  const Ran ran = stop(replica);
+  EXPECT_TRUE(succeeded(ran));
+  for (const std::string_view line : split(trim(ran.err), '\n')) {
+    EXPECT_EQ(text_at(parse_json(line).value_or(nullptr), "level"), "info") << line;
+  }
+  EXPECT_EQ(text_at(get("Lease", "keelson-operator.addon-operator"), "spec.holderIdentity"), "");
+}
+
+TEST_F(Operator, InstallsAModuleWhenEnabledAndLeavesItsCrdsWhenDisabled) {
+  file("modules/shop/crds/widget.yaml", crd_text("Widget"));
+  file("modules/shop/manifests/widget.yaml", instance_text("Widget"));
+  add_tracer(
+      "modules/shop/hooks/all",
+      "{onStartup: 1, beforeHelm: 1, afterHelm: 1, beforeDeleteHelm: 1, afterDeleteHelm: 1}",
+      R"(kubectl get --raw /apis/$GROUP/v1/widgets | grep -c '"name":"one"' | tr '\n' ' ' >> "$TRACE")");
+  Replica replica = start();
+  converged(replica, {});
+  EXPECT_FALSE(has_crd("widgets"));
+
+  configure("shopEnabled: 'true'");
+  converged(replica, {"shop"});
+  put("{apiVersion: $GROUP/v1, kind: Widget, metadata: {name: theirs}}");
+
+  configure("shopEnabled: 'false'");
+  converged(replica, {});
+  EXPECT_FALSE(exists("Widget.$GROUP", "one"));
+  EXPECT_FALSE(exists("Secret", "keelson.shop"));
+  EXPECT_TRUE(exists("Widget.$GROUP", "theirs"));
+  EXPECT_EQ(trace(), "0 onStartup\n0 beforeHelm\n1 afterHelm\n1 beforeDeleteHelm\n0 afterDeleteHelm\n");
+}
+
+TEST_F(Operator, RetiresAModuleOfCrdsWithEveryInstanceIntact) {
+  chart("modules/1-kinds",
+        {{"crds/widget.yaml", crd_text("Widget")}, {"crds/gadget.yaml", crd_text("Gadget")}});
+  add_map("2-shop", "shop");
+  configure("kindsEnabled: 'true', shopEnabled: 'true'");
+  Replica replica = start();
+  converged(replica, {"kinds", "shop"});
+  put(instance_text("Widget"));
+  const Json widget = get("Widget.$GROUP", "one");
+
+  file("modules/2-shop/crds/widget.yaml", crd_text("Widget"));
+  std::filesystem::remove_all(folder() / "modules/1-kinds");
+  converged(replica, {"shop"});
+  EXPECT_EQ(get("Widget.$GROUP", "one"), widget);
+  EXPECT_TRUE(has_crd("gadgets"));
+}
+
+TEST_F(Operator, RestoresWhatIsDeletedOrEditedAndOtherwiseOnlyWatches) {
+  file("modules/shop/crds/widget.yaml", crd_text("Widget"));
+  file("modules/shop/manifests/widget.yaml", instance_text("Widget"));
+  add_map("shop", "note");
+  configure("shopEnabled: 'true'");
+  Replica first = start();
+  converged(first, {"shop"});
+
+  mark();
+  const Json renewed = at(get("Lease", "keelson-operator.addon-operator"), "spec.renewTime");
+  patch("ConfigMap", "note", "data: {theirs: added}");
+  await("Lease", "keelson-operator.addon-operator",
+        [&](const Json& lease) { return at(lease, "spec.renewTime") != renewed; });
+  for (const auto& request : requests()) {
+    EXPECT_THAT(format("{} {}", request.verb, request.resource),
+                testing::AnyOf("update leases", "create events", testing::StartsWith("watch ")));
+  }
+
+  patch("ConfigMap", "note", "data: {text: edited}");
+  await_text("note", "ours");
+  remove("ConfigMap", "note");
+  await_text("note", "ours");
+  const Json widget = get("Widget.$GROUP", "one");
+  remove("CustomResourceDefinition", "widgets.$GROUP");
+  eventually("a new Widget", [&] {
+    const Json now = get("Widget.$GROUP", "one");
+    return !now.is_null() && uid_of(now) != uid_of(widget);
+  });
+  EXPECT_TRUE(succeeded(keelson({"delete", "--name", "shop"})));
+  await("Widget.$GROUP", "one");
+  patch("Widget.$GROUP", "one", "spec: {size: 7}");
+  await("Widget.$GROUP", "one", [](const Json& now) { return integer_at(now, "spec.size") == 1; });
+
+  EXPECT_TRUE(succeeded(stop(first)));
+  remove("CustomResourceDefinition", "widgets.$GROUP");
+  await_gone("CustomResourceDefinition", "widgets.$GROUP");
+  converged(start(), {"shop"});
+  EXPECT_TRUE(exists("Widget.$GROUP", "one"));
+}
+
+TEST_F(Operator, HoldsModulesBehindABrokenCrdUntilItIsMendedOrDisabled) {
+  add_map("1-old", "old");
+  add_map("2-new", "new");
+  add_map("3-newer", "newer");
+  const std::string stray = file("modules/8-stray/crds/all.yaml", "# stray\n" + note_text("no CRD"));
+  const std::string broken =
+      file("modules/9-broken/crds/widget.yaml", crd_text("Widget", "size: {type: big}"));
+  configure("oldEnabled: 'true'");
+  Replica replica = start();
+  converged(replica, {"old"});
+
+  configure("oldEnabled: 'true', newEnabled: 'true', strayEnabled: 'true'");
+  const Json error = await_error(replica, "not-a-crd");
+  EXPECT_EQ(text_at(error, "module"), "stray");
+  EXPECT_THAT(keelson({"operator", "status", "--listen", replica.address}).out,
+              testing::AllOf(HasSubstr(stray + ":2"), HasSubstr("the broken CRDs of stray")));
+  EXPECT_THAT(replica.process.await_output(R"("failures":2)").err, HasSubstr(stray + ":2"));
+  await_event("CrdsFailed");
+  remove("ConfigMap", "old");
+  await_text("old", "ours");
+  EXPECT_FALSE(exists("ConfigMap", "new"));
+
+  configure("oldEnabled: 'true', newEnabled: 'true'");
+  converged(replica, {"old", "new"});
+
+  // A restart while it is broken changes nothing but readiness.
+  stop(replica);
+  remove("ConfigMap", "old");
+  configure("oldEnabled: 'true', newEnabled: 'true', newerEnabled: 'true', brokenEnabled: 'true'");
+  Replica restarted = start();
+  await_text("old", "ours");
+  const Json status =
+      await_status(restarted, [](const Json& now) { return !items_at(now, "errors").empty(); });
+  EXPECT_EQ(text_at(items_at(status, "errors")[0], "file"), broken);
+  EXPECT_EQ(fetch(restarted, "/readyz").status, 500);
+  EXPECT_FALSE(exists("ConfigMap", "newer"));
+
+  file("modules/9-broken/crds/widget.yaml", crd_text("Widget"));
+  converged(restarted, {"old", "new", "newer", "broken"});
+}
+
+TEST_F(Operator, LosesNothingWhenItsLeaderIsKilledHalfWay) {
+  add_map("1-first", "first");
+  add_map("2-second", "second");
+  add_hook("modules/2-second/hooks/stall", "afterHelm: 1",
+           R"(if [ ! -e "$TRACE" ]; then echo stalled > "$TRACE"; exec sleep 600; fi)");
+  add_map("3-third", "third");
+  configure("firstEnabled: 'true', secondEnabled: 'true', thirdEnabled: 'true'");
+  Replica leader = start();
+  eventually("the hook to stall", [&] { return !trace().empty(); });
+  const Json first = get("ConfigMap", "first");
+
+  Replica standby = start();
+  const Json status = await_status(standby, [](const Json& now) { return bool_at(now, "ready") == true; });
+  EXPECT_EQ(text_at(status, "role"), "standby");
+  EXPECT_FALSE(exists("ConfigMap", "third"));
+
+  // The next leader must know that this one had installed it.
+  leader.process.signal(SIGSTOP);
+  configure("firstEnabled: 'true', thirdEnabled: 'true'");
+  stop(leader, SIGKILL);
+  converged(standby, {"first", "third"});
+  EXPECT_EQ(get("ConfigMap", "first"), first);
+  EXPECT_FALSE(exists("ConfigMap", "second"));
+  EXPECT_TRUE(exists("ConfigMap", "third"));
+}
+
+TEST_F(Operator, RemovesNothingOnBadInputNorAnybodyElsesApp) {
+  add_map("shop", "shop");
+  add_map("theirs", "clash");
+  ASSERT_TRUE(succeeded(keelson({"apply", "--name", "theirs", "-f", "-"}, note_text("theirs"))));
+  configure("shopEnabled: 'true', theirsEnabled: 'true'");
+  Replica replica = start();
+  await_error(replica, "app-not-the-operators");
+  configure("shopEnabled: 'true'");
+  converged(replica, {"shop"});
+  EXPECT_TRUE(exists("ConfigMap", "note"));
+
+  configure("shopEnabled: 'false', shop: '[unclosed'");
+  await_error(replica, "bad-config-map");
+  await_event("ConfigRejected");
+  remove("ConfigMap", "shop");
+  await_text("shop", "ours");
+
+  std::filesystem::rename(folder() / "modules", folder() / "away");
+  await_error(replica, "unreadable-modules");
+  configure("shopEnabled: 'false'");
+  remove("ConfigMap", "shop");
+  await_text("shop", "ours");
+
+  stop(replica);
+  remove("ConfigMap", "addon-operator");
+  std::filesystem::rename(folder() / "away", folder() / "modules");
+  Replica restarted = start();
+  await_status(restarted, [](const Json& status) {
+    return items_at(status, "work").size() == 1 && contains(to_json(status), "the ConfigMap that enabled it");
+  });
+  EXPECT_TRUE(exists("ConfigMap", "shop"));
+  configure("");
+  converged(restarted, {});
+  EXPECT_FALSE(exists("ConfigMap", "shop"));
+  EXPECT_TRUE(exists("ConfigMap", "note"));
+}
+
+TEST_F(Operator, RendersAChartWithEveryLayerOfValues) {
+  const std::string text =
+      "{{ .Values.global.site }} {{ .Values.global.enabledModules }} {{ range .Values.myShop }}{{ . }} {{ "
+      "end }}";
+  chart("modules/010-my-shop",
+        {{"templates/note.yaml", only_if("not .Values.myShop.hidden", note_text(text))},
+         {"values.yaml", "myShop: {b: module, c: module}"},
+         {"openapi/config-values.yaml", "properties: {c: {}, d: {default: schema}, f: {}, hidden: {}}"}});
+  file("modules/values.yaml", "{myShopEnabled: true, vetoedEnabled: true, myShop: {a: shared, b: shared}}");
+  file("modules/vetoed/enabled", "#!/bin/sh\necho false > $MODULE_ENABLED_RESULT\n", os::Access::Program);
+  add_tracer("global-hooks/site", "{onStartup: 1, beforeAll: 1, afterAll: 1}",
+             R"(echo '[{"op":"add","path":"/global/site","value":"site"}]' > "$VALUES_JSON_PATCH_PATH")");
+  add_hook("modules/010-my-shop/hooks/after", "afterHelm: 1",
+           R"(echo '[{"op":"add","path":"/myShop/e","value":"hook"}]' > "$VALUES_JSON_PATCH_PATH")");
+  add_hook(
+      "modules/010-my-shop/hooks/save", "onStartup: 1",
+      R"(echo '[{"op":"add","path":"/myShop/f","value":"hunter2"}]' > "$CONFIG_VALUES_JSON_PATCH_PATH")");
+  configure("myShop: 'c: config'");
+  Replica replica = start();
+  EXPECT_THAT(to_json(converged(replica, {"my-shop"})), Not(HasSubstr("hunter2")));
+  EXPECT_EQ(text_at(get("ConfigMap", "note"), "data.text"),
+            "site [my-shop] shared module config schema hook hunter2 ");
+  EXPECT_EQ(text_at(get("ConfigMap", "addon-operator"), "data.myShop"), "c: config\nf: hunter2\n");
+  EXPECT_EQ(trace(), "onStartup\nbeforeAll\nafterAll\n");
+
+  configure("myShop: 'typo: 1'");
+  EXPECT_THAT(string_at(await_error(replica, "bad-config-map"), "message"), HasSubstr("myShop.typo"));
+  configure("myShop: 'hidden: true'");
+  await_gone("ConfigMap", "note");
+}
+
+TEST_F(Operator, RefusesScheduledHooksAndKillsSlowOnes) {
+  add_hook("modules/timed/hooks/nightly", R"({schedule: [{crontab: "0 0 * * *"}]})", "");
+  add_map("timed", "timed");
+  add_hook("modules/slow/hooks/hang", "beforeHelm: 1", R"(sleep 600 & echo $! >> "$TRACE"; wait)");
+  configure("timedEnabled: 'true', slowEnabled: 'true'");
+  Replica replica = start({"--hook-timeout", "1s"});
+  EXPECT_THAT(string_at(await_error(replica, "unsupported-hook"), "message"),
+              HasSubstr("nightly has a `schedule`"));
+  EXPECT_FALSE(exists("ConfigMap", "timed"));
+  await_error(replica, "hook-timeout");
+  eventually("the hook to have run", [&] { return !trace().empty(); });
+  const int child = std::stoi(trace());
+  eventually("the hook's child to end", [&] { return !os::is_process_alive(child); });
+  EXPECT_TRUE(succeeded(stop(replica)));
+}
+
+TEST_F(Operator, HasManifestsThatInstall) {
+  const std::string manifests = KEELSON_SOURCE_DIR "/deploy";
+  EXPECT_TRUE(succeeded(keelson({"apply", "-f", manifests, "--name", "operator"})));
+  EXPECT_EQ(integer_at(get("Deployment", "keelson-system/keelson-operator"), "status.readyReplicas"), 2);
+}
+
+}  // namespace
+}  // namespace keelson::e2e
