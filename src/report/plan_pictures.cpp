@@ -80,6 +80,8 @@ std::string mermaid_text(std::string_view text) {
     } else {
       escaped += format("#{};", static_cast<int>(c));
     }
+    // It finds icons and formulas even after decoding. A space of no width breaks them up.
+    if (c == '$' || escaped.ends_with("#58;fa")) escaped += "#8203;";
   }
   return escaped;
 }

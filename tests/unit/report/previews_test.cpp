@@ -46,6 +46,7 @@ TEST(PlanPictures, NamesStayText) {
                                   HasSubstr(R"(o0 -> o1 [label="role", penwidth=3];)")));
   EXPECT_THAT(mermaid_of(plan), AllOf(HasSubstr(R"(<br>a#34;#93;#92;N#60;b#62;#38;lt#59; #96;#37;#37;"])"),
                                       HasSubstr(R"(o0 ==>|"role"| o1)")));
+  EXPECT_THAT(mermaid_of(plan_with_role("fa:fa-user")), HasSubstr("fa#58;fa#8203;-user"));
   EXPECT_THAT(html_of(plan), testing::Not(HasSubstr("<b>")));
 }
 
