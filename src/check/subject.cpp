@@ -32,6 +32,12 @@ std::vector<graph::AwaitedKind> supplied_at_run_time(const Subject& subject, Obj
   return graph::find_unserved_kinds(bundle, graph::Rights{bundle}, {.catalog = catalog}).awaited;
 }
 
+Assumptions without_prerequisites(const Assumptions& assumed) {
+  return {.version = assumed.version, .ns = assumed.ns, .groups = assumed.groups};
+}
+
+}  // namespace
+
 graph::Surroundings surroundings_of(const Subject& subject) {
   graph::Surroundings surroundings{.catalog = subject.prepared.catalog, .takes_prerequisites = true};
   for (const ObjectId id : subject.prerequisites.of_kind(kinds::kNamespace)) {
@@ -49,12 +55,6 @@ graph::Surroundings surroundings_of(const Subject& subject) {
   }
   return surroundings;
 }
-
-Assumptions without_prerequisites(const Assumptions& assumed) {
-  return {.version = assumed.version, .ns = assumed.ns, .groups = assumed.groups};
-}
-
-}  // namespace
 
 Subject::Subject(Objects objects, Assumptions assumed)
     : assumptions{without_prerequisites(assumed)},

@@ -43,6 +43,8 @@ struct Subject {
   const graph::InstallGraph install;
 };
 
+graph::Surroundings surroundings_of(const Subject& subject);
+
 // Where a field is written; where the object is, if its text was not kept.
 std::vector<Location> locate(const Object& object, const std::vector<std::string>& paths);
 

@@ -40,6 +40,13 @@ class DryWriter {
     return DryWrite{std::move(*result)};
   }
 
+  // The name is checked last, so "already exists" means that all else is in order.
+  cluster::Reply<DryWrite> replace() {
+    const auto created = run_.api().create(target_.resource, body_, {.dry_run = true});
+    if (!created && created.error().fault != cluster::Fault::AlreadyExists) return created.error();
+    return DryWrite{apply_locally(live_, body_, policy_.manager), true};
+  }
+
  private:
   cluster::Reply<Json> apply() {
     cluster::WriteOptions options{.manager = policy_.manager, .dry_run = true};
@@ -76,12 +83,6 @@ class DryWriter {
     // A leftover may be what the manifest clashes with.
     const bool may_clash = policy_.force_conflicts && applied.error().fault == cluster::Fault::Invalid;
     return may_clash ? turn_into(apply_locally(live_, body_, policy_.manager)) : applied;
-  }
-
-  cluster::Reply<DryWrite> replace() {
-    const auto created = run_.api().create(target_.resource, body_, {.dry_run = true});
-    if (!created && created.error().fault != cluster::Fault::AlreadyExists) return created.error();
-    return DryWrite{apply_locally(live_, body_, policy_.manager), true};
   }
 
   void warn(std::string code, std::string_view headline, std::string note, std::string help = {}) {
@@ -152,6 +153,11 @@ std::optional<std::string> excuse_of_backend(const Installation& plan, const Obj
 cluster::Reply<DryWrite> write_dry(Run& run, const Installation& plan, const Object& object, const Json& live,
                                    const Json& body) {
   return DryWriter{run, plan, object, live, body}.write();
+}
+
+cluster::Reply<DryWrite> recreate_dry(Run& run, const Installation& plan, const Object& object,
+                                      const Json& live, const Json& body) {
+  return DryWriter{run, plan, object, live, body}.replace();
 }
 
 std::optional<std::string> excuse_for(const cluster::Error& refusal, const Installation& plan,

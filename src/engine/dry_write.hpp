@@ -19,6 +19,10 @@ struct DryWrite {
 cluster::Reply<DryWrite> write_dry(Run& run, const Installation& plan, const Object& object, const Json& live,
                                    const Json& body);
 
+// For an object that would be deleted first.
+cluster::Reply<DryWrite> recreate_dry(Run& run, const Installation& plan, const Object& object,
+                                      const Json& live, const Json& body);
+
 // Why the refusal says nothing about the real run, which would have removed its cause by then; none if it
 // stands.
 std::optional<std::string> excuse_for(const cluster::Error& refusal, const Installation& plan,

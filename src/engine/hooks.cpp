@@ -19,12 +19,6 @@ bool is_shared_with_another_app(const Json& live, const InstallPolicy& policy) {
                              [&](const std::string& app) { return app != policy.manager; });
 }
 
-// A Job runs only once, so its predecessor always goes. An ordinary object of the same name may hold data.
-bool must_make_way(const Object& manifest, const Hook& hook, const Json& live, const InstallPolicy& policy) {
-  if (runs_to_completion(manifest.key)) return true;
-  return hook.delete_before && hook_of(live) && !is_shared_with_another_app(live, policy);
-}
-
 bool asks_to_go_now(const Installation& plan, ObjectId id, bool run_succeeded) {
   const Hook& hook = *plan.roles[id].hook;
   const Intent& intent = plan.intents[id];
@@ -51,6 +45,11 @@ void delete_hook(Run& run, Installation& plan, ObjectId id) {
 }
 
 }  // namespace
+
+bool must_make_way(const Object& manifest, const Hook& hook, const Json& live, const InstallPolicy& policy) {
+  if (runs_to_completion(manifest.key)) return true;
+  return hook.delete_before && hook_of(live) && !is_shared_with_another_app(live, policy);
+}
 
 StepResult clear_for_hook(Run& run, Installation& plan, cluster::Tracker& tracker, ObjectId id,
                           Progress& progress) {

@@ -7,6 +7,9 @@
 // What an install does for a hook, beyond what it does for any object.
 namespace keelson::engine {
 
+// A Job runs only once, so its predecessor always goes. An ordinary object of the same name may hold data.
+bool must_make_way(const Object& manifest, const Hook& hook, const Json& live, const InstallPolicy& policy);
+
 // Deletes what an earlier run of the hook has left, where it must or its policy says so.
 StepResult clear_for_hook(Run& run, Installation& plan, cluster::Tracker& tracker, ObjectId id,
                           Progress& progress);

@@ -54,7 +54,8 @@ Deployment::Deployment(const Session& session, const app::AppId& app)
       lock_(run_, app, session.holder) {}
 
 bool Deployment::deploy(Objects objects, const ApplyOptions& options, const std::string& description) {
-  if (options.dry_run != DryRun::None) return dry_run(session_, std::move(objects), options);
+  if (options.dry_run != DryRun::None)
+    return dry_run(session_, std::move(objects), options, is_rolling_back_);
   for (;;) {
     auto prepared = prepare_apply(session_, std::move(objects), options, &store_, is_rolling_back_);
     if (!prepared) return false;

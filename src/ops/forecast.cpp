@@ -9,6 +9,7 @@
 #include "check/instances.hpp"
 #include "cluster/resources.hpp"
 #include "engine/dry_write.hpp"
+#include "engine/hooks.hpp"
 #include "engine/local_apply.hpp"
 #include "engine/migration.hpp"
 #include "engine/refusal.hpp"
@@ -53,11 +54,8 @@ class Forecaster {
       if (!plan_.is_hook(id) && forecasts_[id].change.action != Action::Unchanged) return;
     }
     for (ObjectId id = 0; id < forecasts_.size(); ++id) {
-      if (!plan_.is_hook(id) || plan_.occasion == Occasion::Install || forecasts_[id].change.refused)
-        continue;
-      forecasts_[id].change.action = Action::Unchanged;
-      forecasts_[id].change.detail = "it would run again, as a hook";
-      forecasts_[id].after = forecasts_[id].before;
+      if (plan_.is_hook(id) && plan_.occasion != Occasion::Install)
+        forecasts_[id].after = forecasts_[id].before;
     }
   }
 
@@ -68,6 +66,10 @@ class Forecaster {
     Change& change = result.change;
     change = {object.key, object.version, object.where};
     if (intent.course == Course::AlreadyRan) change.detail = "it has already run";
+    if (intent.course == Course::Await) {
+      change.action = Action::Skipped;
+      change.detail = "someone else is to create it";
+    }
     if (!intent.writes()) return;
     if (intent.course == Course::KeepLive) {
       change.action = Action::Kept;
@@ -78,16 +80,19 @@ class Forecaster {
     change.action = result.before.is_null() ? Action::Created : Action::Configured;
     change.migrates = intent.course == Course::Migrate;
     if (change.migrates) change.detail = "its instances would be migrated";
-    if (plan_.is_hook(id)) change.detail = "it runs as a hook";
-    if (plan_.is_hook(id) && runs_to_completion(object.key) && !result.before.is_null()) {
-      change.action = Action::Replaced;
-      return judge_locally(id, "");
-    }
+    if (plan_.is_hook(id)) change.detail = hook_detail(*plan_.roles[id].hook);
+    if (is_made_anew(id)) change.action = Action::Created;
     std::optional<std::string> excuse = excuse_beforehand(id);
     if (!excuse && !change.refused) excuse = ask_server(id);
     if (excuse) judge_locally(id, *excuse);
     if (!change.refused && !change.migrates && change.action == Action::Configured && leaves_as_is(result))
       change.action = Action::Unchanged;
+  }
+
+  bool is_made_anew(ObjectId id) const {
+    const Json& live = forecasts_[id].before;
+    return plan_.is_hook(id) && !live.is_null() &&
+           engine::must_make_way(plan_.objects[id], *plan_.roles[id].hook, live, plan_.policy);
   }
 
   // Reads the whole object, unless the preflight has.
@@ -136,7 +141,8 @@ class Forecaster {
     const bool migrates = result.change.migrates;
     const Json body =
         body_of(id, migrates ? engine::transitional_crd(object.body, result.before) : object.body);
-    auto written = engine::write_dry(run_, plan_, object, result.before, body);
+    auto written = is_made_anew(id) ? engine::recreate_dry(run_, plan_, object, result.before, body)
+                                    : engine::write_dry(run_, plan_, object, result.before, body);
     if (!written) return excuse_or_refuse(id, written.error(), body);
     result.after = std::move(written->object);
     // Or what another writer has just done would pass for our change.
@@ -146,7 +152,7 @@ class Forecaster {
       look(id);
     }
     if (migrates) result.after = engine::apply_locally(result.after, body_of(id, object.body), manager_);
-    if (written->replaces) {
+    if (written->replaces && !is_made_anew(id)) {
       result.change.action = Action::Replaced;
       result.change.detail = "an immutable field changes";
     }
@@ -167,7 +173,9 @@ class Forecaster {
     const Object& object = plan_.objects[id];
     Forecast& result = forecasts_[id];
     result.change.local = true;
-    if (!excuse.empty()) result.change.detail = "validated locally, as " + excuse;
+    if (!excuse.empty())
+      result.change.detail +=
+          format("{}validated locally, as {}", result.change.detail.empty() ? "" : "; ", excuse);
     const Json body = body_of(id, object.body);
     const Json& crd = definition_of(object);
     if (!schema::serves(crd, object.version)) {
@@ -265,6 +273,10 @@ class Forecaster {
 
 std::vector<Forecast> forecast_install(engine::Run& run, engine::Installation& plan, DryRun judge) {
   return Forecaster{run, plan, judge}.forecast_all();
+}
+
+std::string hook_detail(const Hook& hook) {
+  return hook.delete_on_success ? "it runs as a hook, and is then deleted" : "it runs as a hook";
 }
 
 }  // namespace keelson::ops

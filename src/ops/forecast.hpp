@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "engine/installation.hpp"
@@ -17,5 +18,7 @@ struct Forecast {
 // What installing would do to each object, in their order. It writes nothing. What would fail is a failure of
 // the run.
 std::vector<Forecast> forecast_install(engine::Run& run, engine::Installation& plan, DryRun judge);
+
+std::string hook_detail(const Hook& hook);
 
 }  // namespace keelson::ops

@@ -8,6 +8,7 @@
 
 #include "check/check.hpp"
 #include "engine/agenda.hpp"
+#include "manifest/lifecycle.hpp"
 #include "ops/preview.hpp"
 
 namespace keelson::ops {
@@ -108,6 +109,21 @@ void add_migrations(engine::Installation& installation) {
   }
 }
 
+Change first_change_of(const Object& object, const graph::Role& role) {
+  Change change{.object = object.key,
+                .version = object.version,
+                .where = object.where,
+                .action = Action::Created,
+                .local = true};
+  if (object.key.name.empty()) change.object.name = string_at(object.body, "metadata.generateName");
+  if (role.hook) change.detail = hook_detail(*role.hook);
+  if (handling_of(object.body) == Handling::Await) {
+    change.action = Action::Skipped;
+    change.detail = "someone else is to create it";
+  }
+  return change;
+}
+
 }  // namespace
 
 Plan plan(const Session& session, Objects objects, const ApplyOptions& options) {
@@ -143,21 +159,19 @@ Plan plan_offline(Objects objects, check::Assumptions assumptions) {
   Plan result{.offline = true};
   for (Diagnostic& error : check::obstacles_to_install(subject))
     result.outcome.failures.push_back({std::move(error)});
-  for (const Diagnostics* findings : {&subject.prepared.diagnostics, &subject.install.diagnostics}) {
+  const graph::Lineup lineup = graph::line_up(subject.bundle.objects(), {Occasion::Install});
+  const graph::InstallGraph order =
+      graph::infer_install(lineup.objects, check::surroundings_of(subject), lineup.roles);
+  for (const Diagnostics* findings : {&subject.prepared.diagnostics, &order.diagnostics}) {
     for (const Diagnostic& finding : *findings) {
       if (finding.severity != Severity::Error) result.diagnostics.push_back(finding);
     }
   }
   if (!result.outcome.succeeded()) return result;
-  for (const Object& object : subject.bundle.objects()) {
-    result.changes.push_back({.object = object.key,
-                              .version = object.version,
-                              .where = object.where,
-                              .action = Action::Created,
-                              .local = true});
-  }
+  for (graph::ObjectId id = 0; id < lineup.objects.size(); ++id)
+    result.changes.push_back(first_change_of(lineup.objects[id], lineup.roles[id]));
   Itinerary itinerary{result};
-  itinerary.add(subject.install.graph, subject.bundle.objects(), 0, true);
+  itinerary.add(order.graph, lineup.objects, 0, true);
   result.longest_chain = itinerary.longest_chain();
   return result;
 }

@@ -34,7 +34,8 @@ void add_home(Preview& preview, const engine::Sighting& home) {
 
 }  // namespace
 
-std::optional<Preview> preview_apply(const Session& session, Objects objects, const ApplyOptions& options) {
+std::optional<Preview> preview_apply(const Session& session, Objects objects, const ApplyOptions& options,
+                                     bool is_rollback) {
   engine::Run& run = session.run;
   if (objects.empty()) {
     run.fail(Diagnostic{.code = "no-objects", .message = "there are no objects to apply"});
@@ -49,7 +50,7 @@ std::optional<Preview> preview_apply(const Session& session, Objects objects, co
     }
     store.emplace(run.api(), *app);
   }
-  auto prepared = prepare_apply(session, std::move(objects), options, store ? &*store : nullptr);
+  auto prepared = prepare_apply(session, std::move(objects), options, store ? &*store : nullptr, is_rollback);
   if (!prepared) return std::nullopt;
   Preview preview{std::move(prepared->plan)};
   const bool finished = run.attempt("working out what would change", [&]() -> Result<> {
@@ -65,9 +66,9 @@ std::optional<Preview> preview_apply(const Session& session, Objects objects, co
   return preview;
 }
 
-bool dry_run(const Session& session, Objects objects, const ApplyOptions& options) {
+bool dry_run(const Session& session, Objects objects, const ApplyOptions& options, bool is_rollback) {
   engine::Run& run = session.run;
-  const auto preview = preview_apply(session, std::move(objects), options);
+  const auto preview = preview_apply(session, std::move(objects), options, is_rollback);
   if (!preview) return false;
   run.outcome().total += preview->forecasts.size();
   run.emit(event::Started{preview->forecasts.size()});

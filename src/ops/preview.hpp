@@ -19,9 +19,10 @@ struct Preview {
 };
 
 // None if the apply would be refused before it began. The server judges, unless the options say otherwise.
-std::optional<Preview> preview_apply(const Session& session, Objects objects, const ApplyOptions& options);
+std::optional<Preview> preview_apply(const Session& session, Objects objects, const ApplyOptions& options,
+                                     bool is_rollback = false);
 
 // Emits the results that an apply would. True if it would succeed, as far as can be told.
-bool dry_run(const Session& session, Objects objects, const ApplyOptions& options);
+bool dry_run(const Session& session, Objects objects, const ApplyOptions& options, bool is_rollback = false);
 
 }  // namespace keelson::ops

@@ -199,6 +199,23 @@ TEST_F(Previews, KeepACrdWhoseOnlyInstanceIsAboutToBeCreated) {
   EXPECT_THAT(diff_.err, HasSubstr("leftover-kinds"));
 }
 
+TEST_F(Previews, AgreeOnHooksThatAreMadeAnew) {
+  const auto release = [](std::string_view version) {
+    return settings("c", format("{{version: {}}}", version)) + format(R"(---
+apiVersion: batch/v1
+kind: Job
+metadata: {{name: migrate, annotations: {{helm.sh/hook: "pre-install,pre-upgrade"}}}}
+spec: {{template: {{spec: {{restartPolicy: Never, containers: [{{name: a, image: "a:{}"}}]}}}}}}
+)",
+                                                                      version);
+  };
+  ASSERT_TRUE(succeeded(on(release("one"), {"apply"})));
+  EXPECT_EQ(preview_then_apply(release("two")),
+            (Actions{{"ConfigMap c", "configured"}, {"Job migrate", "created"}}));
+  EXPECT_THAT(diff_.out, HasSubstr("a:two"));
+  EXPECT_EQ(on(release("two"), {"diff"}).code, 0);
+}
+
 TEST_F(Previews, SkipOnlyTheInstancesOfMissingKinds) {
   const std::string bundle = settings("c", "{a: b}") + widget("w", "{size: 1}");
   EXPECT_EQ(on(bundle, {"apply"}).code, 1);

@@ -48,6 +48,19 @@ TEST(OfflinePlan, ItsLongestChainRunsThroughAWebhooksBackend) {
                                           "ValidatingWebhookConfiguration answering", "Widget applied"));
 }
 
+TEST(OfflinePlan, HasOnlyTheHooksOfAnInstall) {
+  const auto hook = [](const char* event) {
+    return test::with(test::job("default", event), "metadata.annotations",
+                      JsonObject{{"helm.sh/hook", event}});
+  };
+  const Plan plan = plan_offline(
+      {hook("pre-install"), hook("pre-upgrade"), hook("test"), test::config_map("default", "c")}, {});
+  ASSERT_EQ(plan.changes.size(), 2);
+  EXPECT_EQ(plan.steps.at(plan.longest_chain.at(0)).change, 0);
+  EXPECT_EQ(plan.steps.at(plan.longest_chain.back()).change, 1);
+  EXPECT_EQ(plan.changes[0].object.name, "pre-install");
+}
+
 TEST(OfflinePlan, NeedsEveryKindDefinedOrDeclared) {
   const Objects bundle{test::instance("Widget", "default", "w")};
   EXPECT_EQ(plan_offline(bundle, {}).outcome.failures.at(0).diagnostic.code, "missing-kind");
