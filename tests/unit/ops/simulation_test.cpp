@@ -1,6 +1,7 @@
 // The life of a random app, from install to delete, among slow and failing controllers and in bad weather.
 //
-// KEELSON_SEEDS=FIRST-LAST chooses the seeds; KEELSON_SEEDS=N replays one, and prints its requests.
+// KEELSON_SEEDS=FIRST-LAST chooses the seeds; KEELSON_SEEDS=N replays one, and prints its requests. For many
+// seeds, configure with `--preset release -DKEELSON_OPTIMISE_TESTS=ON`.
 
 #include <gmock/gmock.h>
 
@@ -56,6 +57,8 @@ class Simulation {
     }
     if (dice_.percent(15)) deploy(releases_.front(), world_.rollback(1, options_));
     if (dice_.percent(20)) cut_short({}, world_.remove());
+    // What a delete kept is not in the record of the app's next life.
+    if (!server_.has(record_)) kept_for_good_ = world_.members();
     if (dice_.percent(10)) deploy(releases_.front(), applying(releases_.front()));
     remove();
     return violations_;
@@ -174,8 +177,7 @@ class Simulation {
     const Json& home = server_.get(kinds::kNamespace.key("", key.ns));
     require(key.ns.empty() || (!home.is_null() && !is_terminating(home)), "written before its namespace",
             key);
-    require(server_.has(kinds::kSecret.key(world_.app.ns, world_.app.record_name())),
-            "written before the record", key);
+    require(server_.has(record_), "written before the record", key);
     if (key == kinds::kDeployment) {
       require(is_applied(kinds::kConfigMap.key(key.ns, key.name)) &&
                   is_applied(kinds::kServiceAccount.key(key.ns, key.name)),
@@ -264,6 +266,7 @@ class Simulation {
   // What the run said it kept, if there is data for whose sake it may have.
   std::set<ObjectKey> excused(const Report& report) const {
     std::set<ObjectKey> kept = report.objects(Action::Kept);
+    kept.insert(kept_for_good_.begin(), kept_for_good_.end());
     const auto holds_data = [&](const ObjectKey& key) {
       const auto is_inside = [&](const ObjectKey& data) {
         return key == kinds::kNamespace ? data.ns == key.name : crd(data.kind).key == key;
@@ -296,6 +299,8 @@ class Simulation {
   std::map<std::string, std::string> operators_;  // The namespace of each kind's.
   std::optional<ObjectKey> culprit_;              // It never gets ready, fails, or is denied.
   std::vector<ObjectKey> foreign_;
+  std::set<ObjectKey> kept_for_good_;
+  ObjectKey record_ = kinds::kSecret.key(world_.app.ns, world_.app.record_name());
   Objects bundle_;  // What the run under way wants.
   std::vector<std::string> violations_;
   ApplyOptions options_{
@@ -307,7 +312,7 @@ class Simulation {
 
 TEST(Simulated, EveryRunKeepsOrderSparesOthersAndEndsInSuccessOrTheTruth) {
   const char* chosen = std::getenv("KEELSON_SEEDS");
-  const auto range = split(chosen != nullptr ? chosen : "1-60", '-');
+  const auto range = split(chosen != nullptr ? chosen : "1-100", '-');
   ASSERT_TRUE(!range.empty() && parse_integer(range.front()) && parse_integer(range.back()))
       << "KEELSON_SEEDS must be N or FIRST-LAST";
   int failed = 0;
