@@ -7,6 +7,7 @@ option(KEELSON_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/Dependencies.cmake)
 find_package(CLI11 REQUIRED)
+find_package(pugixml REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
@@ -29,7 +30,7 @@ keelson_layer(cluster PUBLIC keelson_manifest)
 
 keelson_layer(engine PUBLIC keelson_cluster keelson_graph keelson_health)
 
-keelson_layer(app PUBLIC keelson_engine PRIVATE PkgConfig::zstd)
+keelson_layer(app PUBLIC keelson_engine PRIVATE PkgConfig::zstd ZLIB::ZLIB)
 
 keelson_layer(ops PUBLIC keelson_app keelson_check)
 
@@ -46,9 +47,11 @@ keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources PRIVATE kee
 
 keelson_layer(sandbox PUBLIC keelson_kube PRIVATE keelson_health OpenSSL::SSL)
 
+keelson_layer(rehearsal PUBLIC keelson_client keelson_report keelson_sandbox PRIVATE pugixml::pugixml)
+
 keelson_layer(operator PUBLIC keelson_client keelson_report PRIVATE PkgConfig::httplib PkgConfig::prometheus)
 
-keelson_layer(cli PUBLIC keelson_client keelson_operator keelson_report keelson_sandbox PRIVATE CLI11::CLI11)
+keelson_layer(cli PUBLIC keelson_operator keelson_rehearsal PRIVATE CLI11::CLI11)
 
 add_executable(keelson_program src/main.cpp)
 keelson_compile_options(keelson_program)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "keelson/adoption.hpp"
 #include "keelson/apps.hpp"
 #include "keelson/bundle.hpp"
 #include "keelson/connection.hpp"
@@ -69,6 +70,9 @@ class Client {
 
   // Without a record, the bundle says what is the app's.
   Outcome remove(Bundle bundle, const DeleteOptions& options = {}, const Control& control = {});
+
+  // Makes another tool's install a named app. It changes no object but for a label, so no Pod restarts.
+  Outcome adopt(const AdoptOptions& options, const Control& control = {});
 
   // Applies only the bundle's CRDs, as no named app, and returns when they are served.
   Outcome ensure_crds(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});

@@ -15,7 +15,18 @@
 
 namespace keelson {
 
-enum class Action { Created, Configured, Unchanged, Replaced, Pruned, Deleted, Absent, Kept, Skipped };
+enum class Action {
+  Created,
+  Configured,
+  Unchanged,
+  Replaced,
+  Pruned,
+  Deleted,
+  Absent,
+  Kept,
+  Skipped,
+  Adopted
+};
 
 // "created", "configured", ...
 std::string_view to_string(Action action);

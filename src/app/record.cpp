@@ -46,14 +46,18 @@ Record before_install(Record record, const engine::Installation& plan, Revision 
     if (plan.intents[id].writes()) record.inventory[plan.objects[id].key] = {};
   }
   for (const ObjectKey& key : plan.unmanaged) record.inventory.erase(key);
+  add_revision(record, std::move(candidate));
+  return record;
+}
+
+void add_revision(Record& record, Revision candidate) {
   if (record.latest() != nullptr && record.latest()->content == candidate.content) {
     record.revisions.back().settings = std::move(candidate.settings);
-    return record;
+    return;
   }
   candidate.number = record.latest() != nullptr ? record.latest()->number + 1 : 1;
   record.revisions.push_back(std::move(candidate));
   forget_oldest(record);
-  return record;
 }
 
 // A write that was begun has cleared its receipt; one that was never reached has left the object as it was.

@@ -59,6 +59,9 @@ struct Record {
 // `candidate` becomes a new revision unless the latest has its content.
 Record before_install(Record record, const engine::Installation& plan, Revision candidate);
 
+// Numbers and appends `candidate`, unless the latest revision has its content.
+void add_revision(Record& record, Revision candidate);
+
 // Takes the receipts of an install that has ended.
 void after_install(Record& record, const engine::Installation& plan);
 

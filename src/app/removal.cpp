@@ -127,11 +127,16 @@ class RemovalSteps final : public engine::Steps {
   // `object` is the step's own, or one that follows it.
   StepResult remove(graph::StepId step, const Object& object, Progress& progress) {
     const Instant start = run_.loop().now();
+    bool has_learnt = false;
     for (Backoff backoff{run_.loop(), 100ms, 1s};; backoff.pause()) {
       const auto gone = try_remove(step, object, progress);
       if (gone) return {};
       const cluster::Error& error = gone.error();
       if (engine::dooms_the_run(error)) run_.abort(explain(error, "delete " + to_string(object.key)));
+      if (object.key == kinds::kSecret && error.fault == cluster::Fault::Denied &&
+          !std::exchange(has_learnt, true)) {
+        run_.redactor().learn(api_.find(target_of(object)).value_or(nullptr));  // The refusal may quote it.
+      }
       // A webhook may refuse only for as long as something else exists.
       const auto grace = error.fault == cluster::Fault::Denied ? std::nullopt : engine::grace_for(error, {});
       if (grace && run_.loop().now() - start >= *grace && !run_.halted()) {

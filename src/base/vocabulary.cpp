@@ -27,6 +27,7 @@ std::string_view to_string(Action action) {
     case Action::Absent: return "absent";
     case Action::Kept: return "kept";
     case Action::Skipped: return "skipped";
+    case Action::Adopted: return "adopted";
   }
   return "";
 }

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <filesystem>
 #include <memory>
-#include <system_error>
 #include <utility>
 
 #include "base/text.hpp"
@@ -22,29 +20,6 @@ struct CheckArguments {
   OutputFlags output;
 };
 
-bool names_input(const std::string& word) {
-  std::error_code ignored;
-  return word == "-" || contains(word, "/") || std::filesystem::exists(word, ignored);
-}
-
-// An earlier chart is rendered with the same values. Beside --version, --since may be a version too.
-Inputs earlier_inputs(const CheckArguments& arguments) {
-  const Inputs& now = arguments.inputs;
-  Inputs earlier = inputs_at(arguments.since, now.recursive);
-  const bool is_version =
-      !now.chart_options.version.empty() && earlier.charts.empty() && !names_input(arguments.since);
-  if (is_version) {
-    earlier = now;
-    earlier.chart_options.version = arguments.since;
-  } else if (!earlier.charts.empty()) {
-    earlier.chart_options = now.chart_options;
-    earlier.chart_options.version.clear();
-    earlier.chart_options.repo.clear();
-  }
-  earlier.selector = now.selector;
-  return earlier;
-}
-
 // What could not be read would seem to be missing, so nothing else is judged then.
 CheckReport load_and_check(const CheckArguments& arguments) {
   CheckReport unread{.kube_version = schema::parse_kube_version(arguments.cluster.kube_version)->text()};
@@ -57,7 +32,7 @@ CheckReport load_and_check(const CheckArguments& arguments) {
   note_failure(cluster);
   std::optional<Bundle> since;
   if (!arguments.since.empty()) {
-    auto earlier = load_bundle(earlier_inputs(arguments), arguments.cluster.bare());
+    auto earlier = load_bundle(earlier_release(arguments.inputs, arguments.since), arguments.cluster.bare());
     note_failure(earlier);
     if (earlier) since = std::move(*earlier);
   }

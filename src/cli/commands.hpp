@@ -9,7 +9,9 @@ Command root_command();
 
 // Each is defined in NAME_command.cpp, and listed in commands.cpp.
 
+Command adopt_command();
 Command apply_command();
+Command rehearse_command();
 Command crds_command();
 Command crds_check_command();
 Command delete_command();

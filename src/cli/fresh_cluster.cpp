@@ -12,7 +12,6 @@
 #include "schema/built_in.hpp"
 
 namespace keelson::cli {
-namespace {
 
 // What is on disk is a path. So is what looks like one, so that a mistyped file does not pass for a group.
 bool names_api_group(const std::string& word) {
@@ -22,6 +21,13 @@ bool names_api_group(const std::string& word) {
          word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") == std::string::npos &&
          !includes(std::array{".yaml", ".yml", ".json", ".tgz"}, path.extension().string()) &&
          !std::filesystem::exists(path, ignored);
+}
+
+namespace {
+
+bool names_input(const std::string& word) {
+  std::error_code ignored;
+  return word == "-" || contains(word, "/") || std::filesystem::exists(word, ignored);
 }
 
 // People write the project's name, as in `--requires cert-manager`.
@@ -81,6 +87,21 @@ Inputs inputs_at(const std::string& path, bool recursive) {
   if (path.starts_with("oci://") || path.ends_with(".tgz") || holds("Chart.yaml")) return {.charts = {path}};
   if (holds("kustomization.yaml") || holds("kustomization.yml")) return {.kustomizations = {path}};
   return {.paths = {path}, .recursive = recursive};
+}
+
+Inputs earlier_release(const Inputs& now, const std::string& word) {
+  Inputs earlier = inputs_at(word, now.recursive);
+  const bool is_version = !now.chart_options.version.empty() && earlier.charts.empty() && !names_input(word);
+  if (is_version) {
+    earlier = now;
+    earlier.chart_options.version = word;
+  } else if (!earlier.charts.empty()) {
+    earlier.chart_options = now.chart_options;
+    earlier.chart_options.version.clear();
+    earlier.chart_options.repo.clear();
+  }
+  earlier.selector = now.selector;
+  return earlier;
 }
 
 Result<FreshCluster, Diagnostics> load_fresh_cluster(const FreshClusterFlags& flags) {

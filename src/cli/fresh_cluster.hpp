@@ -24,8 +24,14 @@ Flags fresh_cluster_flags(FreshClusterFlags& flags);
 Result<> validate_offline(const FreshClusterFlags& flags, const Inputs& inputs,
                           const std::string& other_path = {});
 
+// Whether a word given to --requires is an API group, rather than a path.
+bool names_api_group(const std::string& word);
+
 // Tells a chart or a kustomization from plain manifests, for a flag that takes any of them.
 Inputs inputs_at(const std::string& path, bool recursive);
+
+// An earlier chart is rendered with the same values. Beside --version, `word` may be a version too.
+Inputs earlier_release(const Inputs& now, const std::string& word);
 
 // Reads the prerequisites. Their folders are read with all the folders within.
 Result<FreshCluster, Diagnostics> load_fresh_cluster(const FreshClusterFlags& flags);

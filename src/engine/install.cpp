@@ -181,14 +181,10 @@ class InstallSteps final : public Steps {
   // A named app still becomes an owner of the newer CRD, so that it stays as long as the app needs it.
   StepResult share_crd(ObjectId id, Progress& progress) {
     const Object& crd = plan_.objects[id];
-    if (!plan_.policy.label.empty()) {
+    // If fields of it are ours already, an apply that left them out would remove them.
+    if (!plan_.policy.label.empty() && !is_applied_by(plan_.intents[id].live.object, plan_.policy.manager)) {
       Json stake = JsonObject{{"apiVersion", crd.api_version()}, {"kind", crd.key.kind}};
       make_at(stake, "metadata.name") = crd.key.name;
-      // If fields of the live CRD are ours already, an apply that left them out would remove them.
-      const Json& live = plan_.intents[id].live.object;
-      if (is_applied_by(live, plan_.policy.manager) || inherit_fields(live, plan_.policy.manager)) {
-        make_at(stake, "spec") = at(live, "spec");
-      }
       if (const auto action = writer_.write(id, stake, progress); !action) return action.error();
     }
     conclude(id, Action::Kept, "the cluster has a newer one");

@@ -7,6 +7,7 @@
 #include "cluster/discovery.hpp"
 #include "cluster/resources.hpp"
 #include "engine/occasion.hpp"
+#include "engine/other_tools.hpp"
 #include "engine/suspension.hpp"
 #include "graph/leftovers.hpp"
 #include "graph/rights.hpp"
@@ -314,6 +315,7 @@ Installation plan_installation(Run& run, Objects objects, const std::string& def
   planner.line_up(receipts);
   planner.guard_crds();
   run.report(check_suspensions(plan));
+  run.report(warn_of_takeovers(plan));
   return plan;
 }
 

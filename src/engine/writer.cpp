@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "engine/disappearance.hpp"
+#include "engine/other_tools.hpp"
 #include "engine/refusal.hpp"
 #include "engine/replacement.hpp"
 #include "manifest/kinds.hpp"
@@ -49,6 +50,7 @@ Json body_to_send(Json manifest, const Intent& intent, const InstallPolicy& poli
     Json& labels = make_at(manifest, "metadata.labels");
     (labels.is_object() ? labels.get_object() : labels.emplace_object())[policy.label] = "";
   }
+  keep_injected_labels(manifest, intent.live.object);
   cede(manifest, intent.ceded, intent.live.object, policy.manager);
   return manifest;
 }
@@ -67,7 +69,8 @@ class Writer::Attempts {
         manifest_(manifest),
         target_(cluster::target_of(*writer.plan_.catalog.find(object_), object_.key)),
         progress_(progress),
-        action_(intent_.action.value_or(Action::Unchanged)) {}
+        action_(intent_.action.value_or(Action::Unchanged)),
+        may_inherit_(intent_.course != Course::KeepLive) {}
 
   Result<Action, StepFailure> run() {
     for (Backoff backoff{run_.loop(), 50ms, 1s};;) {
@@ -131,7 +134,7 @@ class Writer::Attempts {
     record(std::move(*written), options.detail);
     // By now it may have a status, of which no watch would tell.
     if (was_retried && options.detail != detail_needed()) refresh();
-    return !is_terminating(live_) && (has_inherited_ || !inherit_fields(live_, policy_.manager));
+    return !is_terminating(live_) && !(may_inherit_ && inherit_fields(live_, policy_.manager));
   }
 
   cluster::Detail detail_needed() const {
@@ -143,7 +146,7 @@ class Writer::Attempts {
 
   cluster::Reply<> inherit() {
     auto entries = inherit_fields(live_, policy_.manager);
-    if (!entries || has_inherited_) return {};
+    if (!entries || !may_inherit_) return {};
     Json change;
     make_at(change, "metadata.managedFields") = std::move(*entries);
     make_at(change, "metadata.resourceVersion") = at(live_, "metadata.resourceVersion");
@@ -152,7 +155,7 @@ class Writer::Attempts {
       refresh();
       return written.error();
     }
-    has_inherited_ = true;
+    may_inherit_ = false;
     record(std::move(*written), cluster::Detail::Whole);
     return {};
   }
@@ -222,7 +225,7 @@ class Writer::Attempts {
     if (patch.is_null()) return false;
     auto written = run_.api().patch(target_, cluster::Patch::Merge, patch, {.manager = policy_.manager});
     if (!written) return false;
-    has_inherited_ = false;
+    may_inherit_ = true;
     record(std::move(*written), cluster::Detail::Whole);
     return true;
   }
@@ -235,7 +238,7 @@ class Writer::Attempts {
     auto written = run_.api().patch(target_, cluster::Patch::Merge, body_to_send(manifest_, intent_, policy_),
                                     {.manager = policy_.manager});
     if (!written) return false;
-    has_inherited_ = false;
+    may_inherit_ = true;
     record(std::move(*written), cluster::Detail::Whole);
     return true;
   }
@@ -313,8 +316,9 @@ class Writer::Attempts {
 
   Action action_;
   std::string judged_edition_ = edition_of(live_);
+  bool may_inherit_;
   bool force_ = false;
-  bool has_applied_ = false, has_inherited_ = false, has_cleared_ = false, has_looked_again_ = false;
+  bool has_applied_ = false, has_cleared_ = false, has_looked_again_ = false;
   std::optional<cluster::Error> replacement_refused_;
   std::optional<cluster::Fault> last_fault_;
   Instant refused_since_;

@@ -133,7 +133,7 @@ Result<os::Path> Sandbox::write_kubeconfig(const User& user) const {
   const KeyPair pair = client_certificate(user);
   const Json credentials = JsonObject{{"client-certificate-data", base64_encode(pair.certificate)},
                                       {"client-key-data", base64_encode(pair.key)}};
-  const os::Path path = folder() / kubeconfig_name("certified-" + random_token().substr(0, 12));
+  os::Path path = folder() / kubeconfig_name("certified-" + random_token().substr(0, 12));
   const auto written = os::write_file(
       path, kubeconfig_text(server(), thread_->description.blueprint.authority, user.name, credentials));
   if (!written) return written.error();

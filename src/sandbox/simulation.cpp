@@ -74,7 +74,7 @@ Result<std::string> Simulation::open_to_clients(const Options& options) {
     if (!listener) return listener.error();
     relay_.emplace(runtime_, std::move(*listener), blueprint.api_port, options.latency);
   }
-  const std::string server = loopback_url("https", relay_ ? relay_->port() : blueprint.api_port);
+  std::string server = loopback_url("https", relay_ ? relay_->port() : blueprint.api_port);
   for (const auto& [user, token] : blueprint.tokens) {
     if (user == kInternalUser) continue;
     const std::string text = kubeconfig_text(server, blueprint.authority, user, JsonObject{{"token", token}});

@@ -1,0 +1,12 @@
+#include "ops/adopt.hpp"
+
+#include "client/state.hpp"
+
+namespace keelson {
+
+Outcome Client::adopt(const AdoptOptions& options, const Control& control) {
+  return state_->operate(options.timeout, control,
+                         [&](const ops::Session& session) { ops::adopt(session, options); });
+}
+
+}  // namespace keelson

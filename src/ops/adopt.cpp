@@ -1,0 +1,183 @@
+#include "ops/adopt.hpp"
+
+#include <map>
+
+#include "app/membership.hpp"
+#include "app/obstacles.hpp"
+#include "app/predecessor.hpp"
+#include "base/encoding.hpp"
+#include "base/text.hpp"
+#include "cluster/discovery.hpp"
+#include "engine/other_tools.hpp"
+#include "engine/refusal.hpp"
+#include "manifest/kinds.hpp"
+#include "schema/prepare.hpp"
+
+namespace keelson::ops {
+namespace {
+
+Result<app::Predecessor> find_predecessor(Installer installer, const app::ReleaseSearch& search) {
+  switch (installer) {
+    case Installer::ArgoCd: return app::find_argo_application(search);
+    case Installer::Kapp: return app::find_kapp_app(search);
+    case Installer::ApplySet: return app::find_apply_set(search);
+    case Installer::Helm: break;
+  }
+  return app::find_helm_release(search);
+}
+
+class Adoption {
+ public:
+  Adoption(const Session& session, const app::AppId& app, const AdoptOptions& options)
+      : run_(session.run),
+        app_(app),
+        options_(options),
+        obstacles_{.manager = app.manager()},
+        store_(run_.api(), app, app::clear_obstacles(run_, obstacles_)),
+        lock_(run_, app, session.holder) {}
+
+  void run() {
+    const bool adopted =
+        run_.attempt("reading the other tool's record", [this] { return find(); }) &&
+        (options_.dry_run || run_.attempt("recording the app", [this] { return begin(); })) &&
+        run_.attempt("marking the objects", [this] { return mark(); });
+    if (adopted && !options_.dry_run) run_.attempt("recording the app", [this] { return conclude(); });
+    if (lock_.is_held()) run_.wind_up([this] { lock_.release(); });
+  }
+
+ private:
+  Result<> find() {
+    auto served = cluster::discover(run_.api());
+    if (!served) return explain(served.error(), "discover the server's APIs");
+    served_ = std::move(*served);
+    auto found = find_predecessor(options_.from, {run_.api(), served_, app_.ns, options_.release});
+    if (!found) return found.error();
+    predecessor_ = std::move(*found);
+    if (options_.retire && predecessor_.records.empty()) {
+      return Diagnostic{
+          .code = "no-such-release",
+          .message = format("the record of {} was not found on this cluster", predecessor_.title),
+          .help = "leave out --retire, then run `argocd app delete --cascade=false`"};
+    }
+    return look();
+  }
+
+  // Only what exists, and has not passed to another release since, is adopted.
+  Result<> look() {
+    std::map<ObjectKey, Object> kept;
+    for (Object& manifest : predecessor_.manifests) kept.emplace(manifest.key, std::move(manifest));
+    std::vector<engine::Sought> sought;
+    for (const ObjectKey& key : predecessor_.members) {
+      sought.push_back({served_.find(key.group_kind()), key,
+                        kept.contains(key) ? cluster::Detail::Metadata : cluster::Detail::Whole});
+    }
+    const auto sightings = engine::survey(run_.api(), sought);
+    Objects manifests;
+    for (std::size_t i = 0; i < sought.size(); ++i) {
+      const ObjectKey& key = sought[i].key;
+      const Json& live = sightings[i].object;
+      if (sightings[i].error) return explain(*sightings[i].error, "read " + to_string(key));
+      const std::string release = engine::helm_release_of(live);
+      const bool has_moved = options_.from == Installer::Helm && !release.empty() &&
+                             release != format("{}/{}", app_.ns, options_.release);
+      if (live.is_null() || has_moved) {
+        run_.act(key, Action::Skipped,
+                 has_moved ? "it is now Helm release " + release + "'s" : "it does not exist");
+      } else if (kept.contains(key)) {
+        manifests.push_back(std::move(kept.at(key)));
+      } else {
+        manifests.push_back(make_object(app::installed_fields(live, app_.manager()), {predecessor_.title}));
+      }
+    }
+    adopted_ = schema::prepare(std::move(manifests), served_, app_.ns).objects;
+    for (const Object& object : adopted_) {
+      if (object.key == kinds::kSecret) run_.redactor().learn(object.body);
+    }
+    if (adopted_.empty())
+      return Diagnostic{.code = "no-objects", .message = predecessor_.title + " has no objects"};
+    return {};
+  }
+
+  // An app that exists already grows by the adopted objects.
+  Result<> begin() {
+    if (auto locked = lock_.acquire(app::clear_obstacles(run_, obstacles_)); !locked) return locked;
+    const auto stored = store_.load();
+    if (!stored) return stored.error();
+    record_ = stored->value_or(app::Record{});
+    auto all = record_.latest() != nullptr ? store_.manifests(*record_.latest()) : Objects{};
+    if (!all) return all.error();
+    std::erase_if(*all, [&](const Object& object) { return predecessor_.members.contains(object.key); });
+    all->insert(all->end(), adopted_.begin(), adopted_.end());
+    const auto blob = store_.put(app::encode_manifests(*all));
+    if (!blob) return blob.error();
+    for (const Object& object : adopted_) {
+      record_.inventory.try_emplace(object.key);
+      record_.retired.erase(object.key);
+    }
+    const std::string description = "adoption of " + predecessor_.title;
+    app::add_revision(record_,
+                      {.time = format_time(run_.loop().wall_time()),
+                       .description = description,
+                       .content = short_digest(description),
+                       .objects = all->size(),
+                       .settings = record_.latest() != nullptr ? record_.latest()->settings : app::Settings{},
+                       .manifests = *blob});
+    if (const auto saved = store_.save(record_); !saved) return saved.error();
+    return {};
+  }
+
+  Result<> mark() {
+    run_.outcome().total = adopted_.size();
+    run_.emit(event::Started{adopted_.size()});
+    Result<> result;
+    for_each_index(run_.loop(), adopted_.size(), [&](std::size_t i) {
+      const ObjectKey& key = adopted_[i].key;
+      const auto target = cluster::target_of(*served_.find(key.group_kind()), key);
+      if (const auto owned =
+              options_.dry_run ? cluster::Reply<bool>{true} : app::own(run_.api(), target, app_);
+          !owned) {
+        result = engine::explain_refusal(key, owned.error(), "adopt").diagnostic;
+        return;
+      }
+      run_.act(key, Action::Adopted);
+      ++run_.outcome().done;
+      run_.emit(event::Settled{key});
+    });
+    return result;
+  }
+
+  Result<> conclude() {
+    app::conclude_revision(record_, true);
+    run_.outcome().revision = record_.latest()->number;
+    if (const auto saved = store_.save_and_tidy(record_); !saved) return saved.error();
+    if (options_.retire) return app::retire(run_.api(), predecessor_);
+    run_.note(
+        {.severity = Severity::Note,
+         .code = "not-retired",
+         .message = format("{} still has its record, so that tool can still change or delete these objects",
+                           predecessor_.title),
+         .help = "run this again with --retire once you no longer need it"});
+    return {};
+  }
+
+  engine::Run& run_;
+  app::AppId app_;
+  const AdoptOptions& options_;
+  app::ObstaclePolicy obstacles_;
+  app::Store store_;
+  app::Lock lock_;
+  Catalog served_;
+  app::Predecessor predecessor_;
+  Objects adopted_;
+  app::Record record_;
+};
+
+}  // namespace
+
+void adopt(const Session& session, const AdoptOptions& options) {
+  const auto app = session.identify(options.app);
+  if (!app) return session.run.fail(app.error());
+  Adoption{session, *app, options}.run();
+}
+
+}  // namespace keelson::ops

@@ -1,0 +1,47 @@
+#include "rehearsal/remains.hpp"
+
+#include <gmock/gmock.h>
+
+#include "rehearsal/stubs.hpp"
+#include "schema/built_in.hpp"
+#include "support/objects.hpp"
+
+namespace keelson::rehearsal {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+TEST(Remains, WhatNothingExcusesIsAFault) {
+  const Objects remains{test::namespace_named("shop"), test::config_map("shop", "settings"),
+                        test::crd("Widget")};
+
+  EXPECT_THAT(unexcused(remains, {}, "other"), ElementsAre(remains[0].key, remains[1].key, remains[2].key));
+}
+
+TEST(Remains, AWishToBeKeptExcusesAnObjectAndWhatHoldsIt) {
+  const Object kept = test::with(test::instance("Widget", "shop", "first"), "metadata.annotations",
+                                 JsonObject{{"helm.sh/resource-policy", "keep"}});
+
+  EXPECT_THAT(unexcused({test::namespace_named("shop"), test::crd("Widget"), kept}, {}, "other"), IsEmpty());
+}
+
+TEST(Remains, ClaimsExcuseOnlyTheirOwnNamespace) {
+  const Objects remains{test::namespace_named("data"), test::namespace_named("shop")};
+
+  EXPECT_THAT(unexcused(remains, {"data"}, "other"), ElementsAre(remains[1].key));
+}
+
+TEST(Stubs, OnlyAKindThatSomethingPromisesGetsOne) {
+  const Objects bundle{test::instance("Widget", "shop", "first")};
+
+  EXPECT_THAT(stubs_for(bundle, schema::built_in_catalog(), "shop", {}, {}).objects, IsEmpty());
+
+  const Stubs stubs = stubs_for(bundle, schema::built_in_catalog(), "shop", {}, {"example.com"});
+  ASSERT_EQ(stubs.objects.size(), 1);
+  EXPECT_EQ(kind_defined_by(stubs.objects[0].body), bundle[0].key.group_kind());
+  EXPECT_EQ(text_at(stubs.objects[0].body, "spec.scope"), "Namespaced");
+}
+
+}  // namespace
+}  // namespace keelson::rehearsal
