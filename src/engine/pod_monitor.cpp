@@ -3,6 +3,7 @@
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "manifest/hooks.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::engine {
@@ -18,8 +19,6 @@ constexpr Duration kFirstLook = 300ms;
 
 // A wide rollout changes Pods faster than is worth reviewing.
 constexpr Duration kBetweenReviews = 50ms;
-
-bool runs_to_completion(const ObjectKey& key) { return key == kinds::kJob || key == kinds::kPod; }
 
 // A DaemonSet's Pod names its node in its affinity before it is scheduled there.
 std::string node_of(const Json& pod) {
