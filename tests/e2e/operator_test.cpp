@@ -270,10 +270,28 @@ TEST_F(Operator, RefusesScheduledHooksAndKillsSlowOnes) {
   EXPECT_TRUE(succeeded(stop(replica)));
 }
 
-TEST_F(Operator, HasManifestsThatInstall) {
-  const std::string manifests = KEELSON_SOURCE_DIR "/deploy";
-  EXPECT_TRUE(succeeded(keelson({"apply", "-f", manifests, "--name", "operator"})));
-  EXPECT_EQ(integer_at(get("Deployment", "keelson-system/keelson-operator"), "status.readyReplicas"), 2);
+TEST_F(Operator, HealsAChartWithoutRunningItsHooksAgain) {
+  chart("modules/shop", {{"templates/note.yaml", note_text("{{ randAlpha 20 }}")}, {"templates/hook.yaml", R"(
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: hook
+  annotations:
+    helm.sh/hook: post-install,post-upgrade,post-rollback
+    helm.sh/hook-delete-policy: hook-succeeded
+)"}});
+  configure("shopEnabled: 'true'");
+  Replica replica = start();
+  converged(replica, {"shop"});
+  const std::string text = string_at(get("ConfigMap", "note"), "data.text");
+  remove("ConfigMap", "note");
+  await_text("note", text);
+  converged(replica, {"shop"});
+  EXPECT_THAT(writes(), testing::Contains("patch configmaps/hook").Times(1));
+}
+
+TEST_F(Operator, HasManifestsThatPassARehearsal) {
+  EXPECT_TRUE(succeeded(keelson({"rehearse", "-f", KEELSON_SOURCE_DIR "/deploy"})));
 }
 
 }  // namespace
