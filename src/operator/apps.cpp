@@ -177,9 +177,11 @@ Result<AppSummary> Apps::history() {
 }
 
 Applied Apps::reapply(int revision) {
-  return operate([&](Client& client, const Control& control) {
-    return client.rollback(revision, apply_options(), control);
-  });
+  // A chart's rollback hooks could undo a migration, and nothing is being rolled back.
+  ApplyOptions options = apply_options();
+  options.no_hooks = true;
+  return operate(
+      [&](Client& client, const Control& control) { return client.rollback(revision, options, control); });
 }
 
 Applied Apps::remove() {
