@@ -1,6 +1,7 @@
 #include <zlib.h>
 
 #include <map>
+#include <ranges>
 
 #include "app/predecessor.hpp"
 #include "base/encoding.hpp"
@@ -65,10 +66,10 @@ Result<Predecessor> find_helm_release(const ReleaseSearch& search) {
     found.records.push_back({cluster::target_of(cluster::resources::kSecrets, key_of(*secret))});
   }
   // An upgrade that failed has left objects of its own, beside those of the last one that worked.
-  for (auto revision = revisions.rbegin(); revision != revisions.rend(); ++revision) {
-    const Json release = decode_release(*revision->second);
+  for (const auto& [number, secret] : std::views::reverse(revisions)) {
+    const Json release = decode_release(*secret);
     if (!at(release, "manifest").is_string()) {
-      return unusable_release(found.title, format("has a revision {} that cannot be read", revision->first),
+      return unusable_release(found.title, format("has a revision {} that cannot be read", number),
                               "`keelson apply --name` takes over the objects of a bundle without it");
     }
     auto manifests = read_manifests(text_at(release, "manifest"), found.title);
@@ -76,7 +77,7 @@ Result<Predecessor> find_helm_release(const ReleaseSearch& search) {
       if (!object.key.name.empty() && found.members.insert(object.key).second)
         found.manifests.push_back(std::move(object));
     }
-    if (label(*revision->second, "status") == "deployed") break;
+    if (label(*secret, "status") == "deployed") break;
   }
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include "app/membership.hpp"
 #include "base/text.hpp"
+#include "engine/backend.hpp"
 #include "engine/disappearance.hpp"
 #include "engine/ownership.hpp"
 #include "engine/refusal.hpp"
@@ -49,7 +50,7 @@ class RemovalSteps final : public engine::Steps {
     const graph::ObjectId id = *plan_.graph.steps()[step].object;
     const Object& object = plan_.doomed[id];
     if (object.key == kinds::kCrd || object.key == kinds::kNamespace) {
-      if (auto swept = sweep(); !swept) return StepFailure{swept.error(), "sweep"};
+      if (auto swept = sweep_before_containers(); !swept) return StepFailure{swept.error(), "sweep"};
     }
     if (const auto reason = reason_at_last_look(object)) {
       run_.act(object.key, Action::Kept, *reason);
@@ -77,22 +78,8 @@ class RemovalSteps final : public engine::Steps {
   }
 
   // Removes what came back while it still could: callers that the app's Pods registered again, and the empty
-  // shell that the aggregation controller can make of a deleted role. Once, when the Pods and roles are gone.
+  // shell that the aggregation controller can make of a deleted role.
   Result<> sweep() {
-    if (!std::exchange(is_sweeping_, true)) {
-      swept_ = sweep_once();
-      sweep_ended_.set();
-    }
-    sweep_ended_.wait();
-    return swept_;
-  }
-
- private:
-  cluster::Target target_of(const Object& object) const {
-    return cluster::target_of(*plan_.catalog.find(object.key.group_kind()), object.key);
-  }
-
-  Result<> sweep_once() {
     Objects returned = registered_at_run_time(api_, services_);
     for_each_index(run_.loop(), plan_.doomed.size(), [&](graph::ObjectId id) {
       const Object& role = plan_.doomed[id];
@@ -110,6 +97,31 @@ class RemovalSteps final : public engine::Steps {
       if (!left) return explain(left.error(), "delete " + to_string(object.key));
     }
     return {};
+  }
+
+ private:
+  cluster::Target target_of(const Object& object) const {
+    return cluster::target_of(*plan_.catalog.find(object.key.group_kind()), object.key);
+  }
+
+  // One sweep serves them all. A caller without a backend would keep a namespace from going.
+  Result<> sweep_before_containers() {
+    if (!std::exchange(is_sweeping_, true)) {
+      swept_ = sweep();
+      sweep_ended_.set();
+    }
+    sweep_ended_.wait();
+    return swept_;
+  }
+
+  void remove_dead_callers() {
+    const auto is_dead = [&](const ObjectKey& service) {
+      return engine::state_of_backend(api_, service) == engine::BackendState::Dead;
+    };
+    for (const Object& caller : registered_at_run_time(api_, services_)) {
+      if (std::ranges::none_of(engine::services_called_by(caller.body), is_dead)) continue;
+      std::ignore = api_.remove(target_of(caller), {.uid = std::string{uid_of(caller.body)}});
+    }
   }
 
   // Minutes may have passed since the plan was made.
@@ -136,6 +148,11 @@ class RemovalSteps final : public engine::Steps {
       if (object.key == kinds::kSecret && error.fault == cluster::Fault::Denied &&
           !std::exchange(has_learnt, true)) {
         run_.redactor().learn(api_.find(target_of(object)).value_or(nullptr));  // The refusal may quote it.
+      }
+      // It may be one that a stopping Pod has registered again.
+      if (error.fault == cluster::Fault::WebhookDown && run_.loop().now() >= next_sweep_) {
+        next_sweep_ = run_.loop().now() + 1s;
+        remove_dead_callers();
       }
       // A webhook may refuse only for as long as something else exists.
       const auto grace = error.fault == cluster::Fault::Denied ? std::nullopt : engine::grace_for(error, {});
@@ -198,6 +215,7 @@ class RemovalSteps final : public engine::Steps {
   std::set<GroupKind> cleared_kinds_;  // Their CRDs have passed the last look.
   std::set<ObjectKey> services_;
   std::map<graph::StepId, cluster::Target> lingering_;
+  Instant next_sweep_;
   bool is_sweeping_ = false;
   Latch sweep_ended_{run_.loop()};
   Result<> swept_;
@@ -228,6 +246,7 @@ Removed remove(engine::Run& run, RemovalPlan& plan, const std::function<Result<>
   Removed removed{.no_longer_the_apps = {plan.absent.begin(), plan.absent.end()}};
   announce(run, plan);
   std::vector<graph::StepId> goals;
+  goals.reserve(plan.doomed.size());
   for (graph::ObjectId id = 0; id < plan.doomed.size(); ++id) {
     goals.push_back(*plan.graph.find(id, graph::Milestone::Gone));
   }

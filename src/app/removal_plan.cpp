@@ -227,9 +227,9 @@ class RemovalPlanner {
       const ObjectKey root_key = root == ids_.end() ? later.at(root_uid) : plan_.doomed[root->second].key;
       if (!is_built_in_group(root_key.group)) {
         plan_.children[root_uid].push_back(make_object(follower.object));
-      } else if ((root_key == kinds::kCrd || root_key == kinds::kNamespace) &&
-                 !items_at(follower.object, "metadata.finalizers").empty()) {
-        plan_.foreign.insert(plan_.doomed.size());
+      } else if (!items_at(follower.object, "metadata.finalizers").empty()) {
+        if (root_key == kinds::kCrd || root_key == kinds::kNamespace)
+          plan_.foreign.insert(plan_.doomed.size());
         add_doomed(make_object(follower.object));
       }
     };

@@ -140,7 +140,7 @@ bool is_too_large_for_client_side(const Object& object) {
 
 std::optional<std::string> harmful_ca_placeholder(const Object& written) {
   if (written.key == kinds::kCrd) {
-    const std::string path = "spec.conversion.webhook.clientConfig.caBundle";
+    std::string path = "spec.conversion.webhook.clientConfig.caBundle";
     const std::string_view text = text_at(written.body, path);
     if (!text.empty() && !contains(base64_decode(text).value_or(""), "BEGIN CERTIFICATE")) return path;
   } else if (written.key == kinds::kApiService) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -65,12 +66,12 @@ class Script {
 
   Lines uninstall() const {
     Lines lines;
-    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
-      if (is_immortal_namespace(subject_.bundle[part->stage.objects.front()].key)) continue;
+    for (const auto& part : std::views::reverse(parts_)) {
+      if (is_immortal_namespace(subject_.bundle[part.stage.objects.front()].key)) continue;
       Lines names;
-      for (const ObjectId id : part->stage.deleted_beforehand) names.push_back(name_of(id));
+      for (const ObjectId id : part.stage.deleted_beforehand) names.push_back(name_of(id));
       if (!names.empty()) lines.push_back("kubectl delete --ignore-not-found " + join(names, " "));
-      lines.push_back("kubectl delete --ignore-not-found " + file_flags(*part));
+      lines.push_back("kubectl delete --ignore-not-found " + file_flags(part));
     }
     return lines;
   }

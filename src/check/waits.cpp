@@ -38,7 +38,7 @@ std::optional<KubectlVerb> wait_for_ready(const Object& object) {
   for (const ReadyCondition& known : kReadyConditions) {
     if (known.kind == key) return wait_until(format("condition={}", known.type));
   }
-  const KubectlVerb rollout{"rollout", "status"};
+  KubectlVerb rollout{"rollout", "status"};
   if (key == kinds::kDeployment) {
     return is_available_without_pods(object.body) ? rollout : wait_until("condition=Available");
   }

@@ -133,7 +133,7 @@ Flags input_flags(Inputs& inputs) {
        .target = &inputs.kustomizations},
       {.name = "stack",
        .value_name = "FILE",
-       .help = "A list of sources; with no other input, ./keelson.yaml",
+       .help = "A list of sources, as in keelson.yaml",
        .target = &inputs.stack},
   };
   const Flags more = chart_flags(inputs.charts, inputs.chart_options);

@@ -3,6 +3,7 @@
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "graph/references.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/selector.hpp"
 
@@ -105,6 +106,17 @@ std::optional<health::PodTrouble> unready_container(const Json& pod) {
   return std::nullopt;
 }
 
+// A log may quote any Secret that the Pod is given, whoever made it.
+void learn_secrets_of(Run& run, const Json& workload) {
+  const std::vector<graph::Reference> references = graph::references_of(make_object(workload));
+  for_each_index(run.loop(), references.size(), [&](std::size_t i) {
+    const ObjectKey& key = references[i].target;
+    if (key != kinds::kSecret) return;
+    run.redactor().learn(
+        run.api().find(cluster::target_of(cluster::resources::kSecrets, key)).value_or(nullptr));
+  });
+}
+
 // The current Pod that has most to tell.
 Json worst_pod(cluster::Api& api, const Json& workload, const std::vector<Json>& replica_sets) {
   auto pods = api.list(pods_of(workload));
@@ -153,9 +165,9 @@ PodEvidence gather_evidence(cluster::Api& api, const std::string& ns, health::Po
   return evidence;
 }
 
-void diagnose(cluster::Api& api, const Json& live, Diagnostic& diagnostic,
-              std::optional<PodEvidence> earlier) {
+void diagnose(Run& run, const Json& live, Diagnostic& diagnostic, std::optional<PodEvidence> earlier) {
   if (uid_of(live).empty()) return;
+  cluster::Api& api = run.api();
   const ObjectKey key = key_of(live);
   std::vector<const Json*> subjects{&live};
   std::vector<Json> replica_sets;
@@ -170,6 +182,7 @@ void diagnose(cluster::Api& api, const Json& live, Diagnostic& diagnostic,
       PodEvidence fresh = gather_evidence(api, key.ns, std::move(*trouble));
       if (!earlier || !fresh.last_words.empty() || earlier->last_words.empty()) earlier = std::move(fresh);
     }
+    if (earlier && !earlier->last_words.empty()) learn_secrets_of(run, pod.is_null() ? live : pod);
     if (earlier) describe(*earlier, key.ns, diagnostic);
   }
   for (std::string& event : recent_events(api, subjects)) diagnostic.notes.push_back(std::move(event));

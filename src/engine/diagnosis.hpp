@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cluster/api.hpp"
+#include "engine/run.hpp"
 #include "health/pods.hpp"
 
 // Finding out why an object is not healthy. Whatever may not be read is left out.
@@ -24,7 +24,7 @@ PodEvidence gather_evidence(cluster::Api& api, const std::string& ns, health::Po
 
 // Adds the troubled container with its image, exit code and log, and recent events, and says what to try.
 // `earlier` stands in for Pods that have been collected since.
-void diagnose(cluster::Api& api, const Json& live, Diagnostic& diagnostic,
+void diagnose(Run& run, const Json& live, Diagnostic& diagnostic,
               std::optional<PodEvidence> earlier = std::nullopt);
 
 }  // namespace keelson::engine

@@ -90,7 +90,7 @@ class InstallSteps final : public Steps {
     const Object& object = plan_.objects[id];
     const Json& live = plan_.intents[id].live.object;
     if (plan_.is_hook(id)) explain_hook(stall);
-    if (graph_.steps()[step].milestone == Milestone::Ready) return diagnose(run_.api(), live, stall);
+    if (graph_.steps()[step].milestone == Milestone::Ready) return diagnose(run_, live, stall);
     if (is_terminating(live)) {
       return explain_lingering(run_.api(), cluster::target_of(*plan_.catalog.find(object), object.key),
                                stall);
@@ -229,6 +229,7 @@ class InstallSteps final : public Steps {
     const Object& object = plan_.objects[id];
     const graph::AwaitedKind& awaited = *awaited_.at(id);
     std::vector<std::string> producers;
+    producers.reserve(awaited.producers.size());
     for (const ObjectId producer : awaited.producers)
       producers.push_back(to_string(plan_.objects[producer].key));
     const std::string reason = format("kind {} is not served yet", to_string(awaited.kind));

@@ -64,10 +64,12 @@ std::optional<std::string> take_step(std::string_view& path) {
   return std::nullopt;
 }
 
-bool is_inheritable(const Json& entry, std::string_view manager) {
+bool is_inheritable(const Json& entry, const Json& live, std::string_view manager) {
   const std::string_view owner = text_at(entry, "manager");
   if (!text_at(entry, "subresource").empty()) return false;
   if (owner == manager) return text_at(entry, "operation") == "Update";
+  // `kubectl create secret` is how people hand in values that no manifest holds.
+  if (owner == "kubectl-create" || owner == "kubectl-replace") return key_of(live) != kinds::kSecret;
   return is_installer(owner);
 }
 
@@ -158,7 +160,7 @@ void cede(Json& body, const std::vector<CededField>& ceded, const Json& live, st
     const Json* value = value_at(live, field.path);
     if (value == nullptr || (field.only_at && *value != *field.only_at)) continue;
     const bool anothers = std::ranges::any_of(managed_entries(live), [&](const Json& entry) {
-      return text_at(entry, "manager") != manager && !is_inheritable(entry, manager) &&
+      return text_at(entry, "manager") != manager && !is_inheritable(entry, live, manager) &&
              !fields_at(at(entry, "fieldsV1"), field.path).is_null();
     });
     // Owning part of a map or list does not keep the rest of it alive.
@@ -198,7 +200,7 @@ bool is_installer(std::string_view manager) {
 }
 
 std::optional<JsonArray> inherit_fields(const Json& live, std::string_view manager) {
-  const auto inheritable = [&](const Json& entry) { return is_inheritable(entry, manager); };
+  const auto inheritable = [&](const Json& entry) { return is_inheritable(entry, live, manager); };
   if (std::ranges::none_of(managed_entries(live), inheritable)) return std::nullopt;
   return hand_over(live, inheritable, manager);
 }

@@ -94,8 +94,7 @@ PodFindings PodMonitor::review() {
     const bool unready = is_daemon_set && text_at(condition(pod, "Ready"), "status") != "True";
     if (unready || health::restarts_of(pod) > 0 || health::trouble_of(pod)) notable.emplace(uid, pod);
   }
-  if (notable.empty()) return findings;
-  refresh_replica_sets(notable);
+  if (!notable.empty()) refresh_replica_sets(notable);
   // Until the controller has seen the new template, the old Pods pass for current.
   const bool is_observed = integer_at(workload_, "status.observedGeneration").value_or(INT64_MAX) >=
                            integer_at(workload_, "metadata.generation");
@@ -106,6 +105,14 @@ PodFindings PodMonitor::review() {
       judge(pod, findings);
     }
   }
+  // A Pod that restarted may have been replaced since.
+  for (const auto& [uid, history] : histories_) findings.restarts += history.restarts;
+  // The counters cannot tell that the one updated Pod is not the one on a node that is down.
+  const auto proves_the_update = [&](const auto& entry) {
+    return text_at(condition(entry.second, "Ready"), "status") == "True" &&
+           health::is_current(entry.second, workload_, {});
+  };
+  if (is_daemon_set && std::ranges::none_of(pods_, proves_the_update)) findings.on_nodes_down_already = 0;
   return findings;
 }
 
@@ -114,7 +121,6 @@ void PodMonitor::judge(const Json& pod, PodFindings& findings) {
   const int restarts = health::restarts_of(pod);
   PodHistory& history = histories_.try_emplace(std::string{uid_of(pod)}, PodHistory{restarts}).first->second;
   if (std::exchange(history.restarts, restarts) < restarts) history.restarted_at = now;
-  findings.restarts += restarts;
   auto trouble = health::trouble_of(pod);
   const bool pull_fails = trouble && trouble->what == health::Trouble::ImagePull;
   history.pull_failing_since =

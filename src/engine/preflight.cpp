@@ -152,7 +152,8 @@ class Planner {
     auto sightings = survey(api_, sought, plan_.policy.label);
     for (ObjectId id = 0; id < sightings.size(); ++id) {
       const ObjectKey& key = plan_.objects[id].key;
-      plan_.intents[id].live = key == kinds::kNamespace ? namespace_of(key) : std::move(sightings[id]);
+      if (key == kinds::kNamespace) sightings[id] = namespace_of(key);
+      plan_.intents[id].live = std::move(sightings[id]);
     }
   }
 
@@ -284,6 +285,7 @@ Result<Groundwork> lay_groundwork(cluster::Api& api, const std::set<std::string>
   Groundwork groundwork;
   const Work look_at_namespaces = [&] {
     std::vector<Sought> sought;
+    sought.reserve(namespaces.size());
     for (const std::string& name : namespaces) {
       sought.push_back(
           {&cluster::resources::kNamespaces, kinds::kNamespace.key("", name), cluster::Detail::Whole});

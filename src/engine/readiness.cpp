@@ -123,7 +123,7 @@ class ReadinessWait {
     if (health_.state == health::State::Failed) {
       Diagnostic failed{
           .code = "unhealthy", .message = to_string(key_) + " has failed", .notes = {health_.reason}};
-      diagnose(run_.api(), live_, failed, std::move(evidence));
+      diagnose(run_, live_, failed, std::move(evidence));
       return StepFailure{std::move(failed)};
     }
     if (health_.state == health::State::Unverified) ++run_.outcome().unverified;
@@ -137,6 +137,7 @@ class ReadinessWait {
       warn("runs-nowhere", "matches no node");
     }
     live_ = nullptr;
+    if (is_workload(key_)) webhooks_.let_backend_settle(id_);
     return {};
   }
 

@@ -33,6 +33,11 @@ void Run::waiting(const ObjectKey& object, std::string reason, bool troubled) co
 }
 
 Diagnostic Run::redacted(Diagnostic diagnostic) const {
+  // These two quote the server in their headline.
+  if (diagnostic.code == "request-failed" || diagnostic.code == "forbidden") {
+    const auto quote = std::min(diagnostic.message.find(": "), diagnostic.message.size());
+    diagnostic.message.replace(quote, std::string::npos, redactor_(diagnostic.message.substr(quote)));
+  }
   for (std::string& text : diagnostic.notes) text = redactor_(std::move(text));
   return diagnostic;
 }

@@ -26,6 +26,7 @@ class Search {
     const bool by_label = !label.empty() && query_.resource.listable;
     const bool listed = by_label && missing_.size() > kFewNamespaces && list_labelled("", label);
     std::vector<Work> namespaces;
+    namespaces.reserve(missing_.size());
     for (auto& [ns, names] : missing_) {
       namespaces.emplace_back([&] {
         if (by_label && !listed && names.size() > 1) list_labelled(ns, label);

@@ -63,7 +63,15 @@ void WebhookWaits::until_answering(ObjectId configuration, Progress& progress) {
       backend_changed = std::max(backend_changed, plan_.intents[backend].changed_at);
     }
   }
-  const std::optional<Instant>& changed = plan_.intents[configuration].changed_at;
+  std::optional<Instant>& changed = plan_.intents[configuration].changed_at;
+  if (!is_webhook_configuration(key)) {
+    // A binding takes effect anew when its policy or its parameters change.
+    const graph::Graph& graph = plan_.order.graph;
+    for (const graph::Edge& edge : graph.steps()[*graph.find(configuration, Milestone::Applied)].edges) {
+      if (const auto needed = graph.steps()[edge.needs].object)
+        changed = std::max(changed, plan_.intents[*needed].changed_at);
+    }
+  }
   if (!changed && !backend_changed) return;
   if (is_webhook_configuration(key)) until_ca_injected(configuration, progress);
   Instant settled = run_.loop().now();
@@ -73,6 +81,16 @@ void WebhookWaits::until_answering(ObjectId configuration, Progress& progress) {
   }
   if (backend_changed && fails_open) settled = std::max(settled, *backend_changed + kBackendSettles);
   run_.loop().sleep_until(settled);
+}
+
+void WebhookWaits::let_backend_settle(ObjectId workload) {
+  const auto is_served_by_it = [&](const graph::Webhook& webhook) {
+    return !webhook.in_bundle && webhook.fails_open && includes(webhook.backends, workload);
+  };
+  const auto changed = plan_.intents[workload].changed_at;
+  if (changed && std::ranges::any_of(plan_.order.webhooks, is_served_by_it)) {
+    run_.loop().sleep_until(*changed + kBackendSettles);
+  }
 }
 
 const graph::Webhook* WebhookWaits::named_in(std::string_view message) const {

@@ -24,6 +24,9 @@ class WebhookWaits {
   // settle.
   void until_answering(ObjectId configuration, Progress& progress);
 
+  // A webhook that is not in the bundle has no Answering step, so its backend's readiness does the waiting.
+  void let_backend_settle(ObjectId workload);
+
   // The steps whose end should let `blocked` past the webhook that `message` names.
   std::vector<StepId> steps_behind(ObjectId blocked, std::string_view message) const;
 

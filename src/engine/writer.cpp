@@ -103,7 +103,7 @@ class Writer::Attempts {
   // False if the reply shows that it must be applied once more.
   cluster::Reply<bool> try_once() {
     if (is_terminating(live_)) {
-      const auto say = [this](std::string reason) {
+      const auto say = [this](const std::string& reason) {
         progress_.waiting("an old one must go first: " + reason);
       };
       if (auto gone = until_gone(writer_.tracker_, target_, live_, say); !gone) return gone.error();

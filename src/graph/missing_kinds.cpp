@@ -197,6 +197,7 @@ void add_chart_advice(Diagnostic& error, const Bundle& bundle, const ObjectIds& 
   }
   error.notes.insert(error.notes.end(), advice.notes.begin(), advice.notes.end());
   std::vector<std::string> cures;
+  cures.reserve(advice.ways_to_define.size());
   for (const std::string& settings : advice.ways_to_define) {
     cures.push_back(format("have the chart install the CRD (--set {})", settings));
   }

@@ -40,7 +40,7 @@ std::optional<Diagnostic> other_tools_file(const Json& body, std::string_view fi
                       .help = "the download failed: check its address and fetch it again"};
   }
   if (!has_kind && at(body, "Pulled").is_string() && at(body, "Digest").is_string()) {
-    return Diagnostic{.code = "missing-kind",
+    return Diagnostic{.code = "no-kind",
                       .message = "this is what helm prints when it pulls a chart, not a manifest",
                       .help = "remove the `Pulled:` and `Digest:` lines, or give the chart to --chart"};
   }
@@ -100,11 +100,10 @@ class ShapeCheck {
 
   void check_identity() {
     if (lacks("apiVersion") && lacks("kind")) {
-      return report("missing-kind", "", "has no apiVersion and no kind",
+      return report("no-kind", "", "has no apiVersion and no kind",
                     "set both; if it is the rest of the object above, remove the `---` between them");
     }
-    if (lacks("kind"))
-      report("missing-kind", "", "has no kind", "set `kind`" + miscapitalised("kind", body_));
+    if (lacks("kind")) report("no-kind", "", "has no kind", "set `kind`" + miscapitalised("kind", body_));
     if (lacks("apiVersion")) {
       report("missing-api-version", "", "has no apiVersion",
              "set `apiVersion`" + miscapitalised("apiVersion", body_));

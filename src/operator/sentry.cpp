@@ -138,7 +138,7 @@ void Sentry::keep_watch(Post& post) {
 cluster::Reply<> Sentry::list_and_watch(Post& post, const cluster::Query& query) {
   post.seen.clear();
   std::string version;
-  const auto listed = context_.api.each_page(query, [&](cluster::Page& page) {
+  auto listed = context_.api.each_page(query, [&](cluster::Page& page) {
     for (const Json& object : page.items) post.seen[std::string{uid_of(object)}] = sight(post, object);
     version = page.resource_version;
     return true;

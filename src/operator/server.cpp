@@ -112,7 +112,7 @@ Result<Json> fetch_status(os::Runtime& runtime, Address address) {
   const auto reply = os::HttpClient{runtime}.send({.url = format("http://{}/status", to_string(address)),
                                                    .size_limit = 64 * os::kMebibyte,
                                                    .silence_timeout = 2 * kLoopAnswersIn});
-  const Json status = reply ? parse_json(reply->body).value_or(nullptr) : nullptr;
+  Json status = reply ? parse_json(reply->body).value_or(nullptr) : nullptr;
   if (!text_at(status, "role").empty()) return status;
   return Diagnostic{
       .code = "no-operator",

@@ -58,6 +58,7 @@ std::string place_of(const Module& module, const schema::InstancePath& path) {
 
 Result<> complain(const Module& module, const schema::Validation& found, std::string_view schema_file) {
   std::vector<std::string> problems;
+  problems.reserve(found.unknown.size() + found.violations.size());
   for (const auto& path : found.unknown) problems.push_back(place_of(module, path) + " is not in the schema");
   for (const auto& violation : found.violations) {
     problems.push_back(format("{} {}", place_of(module, violation.path), violation.problem));

@@ -157,7 +157,7 @@ class Examiner {
     if (is_terminating(live) && resource != nullptr) {
       engine::explain_lingering(api_, cluster::target_of(*resource, key), diagnosis);
     } else {
-      engine::diagnose(api_, live, diagnosis);
+      engine::diagnose(preflight_, live, diagnosis);
       if (is_workload(key) && key != kinds::kCronJob) rests_on(engine::pods_of(live));
     }
     for (std::string& note : diagnosis.notes) note = preflight_.redactor()(std::move(note));

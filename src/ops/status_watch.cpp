@@ -21,7 +21,7 @@ class Lookout {
     std::erase_if(watches_, [&](const auto& watch) { return !queries.contains(watch.first); });
     for (const auto& [name, query] : queries) {
       const auto [watch, is_new] = watches_.try_emplace(name, api_.loop());
-      if (is_new) watch->second.spawn([this, query = query] { follow(query); });
+      if (is_new) watch->second.spawn([this, own = query] { follow(own); });
     }
   }
 

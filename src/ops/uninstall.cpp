@@ -8,6 +8,7 @@
 #include "engine/backend.hpp"
 #include "engine/suspension.hpp"
 #include "graph/removal_classes.hpp"
+#include "manifest/kinds.hpp"
 #include "ops/hooks.hpp"
 #include "ops/policy.hpp"
 #include "schema/prepare.hpp"
@@ -80,7 +81,15 @@ class Uninstall {
       if (!object.key.name.empty() && is_managed(object.body) && !is_never_run(object))
         in_file_.insert(object.key);
     }
-    bundle_ = std::move(prepared.objects);
+    take_bundle(std::move(prepared.objects));
+  }
+
+  // A delete hook may log the app's Secrets.
+  void take_bundle(Objects objects) {
+    bundle_ = std::move(objects);
+    for (const Object& object : bundle_) {
+      if (object.key == kinds::kSecret) run_.redactor().learn(object.body);
+    }
   }
 
   // A file that was applied under a name means that app, if it lists all of it and nothing else.
@@ -212,7 +221,7 @@ class Uninstall {
   void recall_bundle(app::Store& store) {
     if (!has_record_ || record_->latest() == nullptr) return;
     auto manifests = store.manifests(*record_->latest());
-    bundle_ = manifests ? std::move(*manifests) : Objects{};
+    take_bundle(manifests ? std::move(*manifests) : Objects{});
     if (manifests || options_.no_hooks) return;
     run_.note({.severity = Severity::Warning,
                .code = "hooks-unknown",

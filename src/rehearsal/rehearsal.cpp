@@ -19,6 +19,7 @@ const app::AppId kPrerequisites{"default", "rehearsal-prerequisites"};
 
 std::string summary_of(const Outcome& outcome) {
   std::vector<std::string> counts;
+  counts.reserve(outcome.actions.size());
   for (const auto& [action, count] : outcome.actions)
     counts.push_back(format("{} {}", count, to_string(action)));
   return join(counts, ", ");
@@ -193,6 +194,7 @@ class Rehearsal {
     std::set<std::string> with_claims;
     for (const Json& claim : claims->items) with_claims.insert(key_of(claim).ns);
     std::vector<engine::Sought> sought;
+    sought.reserve(touched_.size());
     for (const ObjectKey& key : touched_)
       sought.push_back({served->find(key.group_kind()), key, cluster::Detail::Whole});
     Objects remains;

@@ -54,7 +54,7 @@ class PlainDisplay final : public Display {
   // One dead webhook can trouble hundreds of objects; past a few, they wait for the next batch.
   void show_wait(const event::Waiting& waiting) {
     const bool is_urgent = waiting.troubled && troubles_told_ < kTroublesPerBatch;
-    if (is_quiet() || !(is_urgent || options_.verbosity == Verbosity::Verbose)) return;
+    if (is_quiet() || (!is_urgent && options_.verbosity != Verbosity::Verbose)) return;
     if (!is_news(waiting.object, waiting.reason)) return;
     ++troubles_told_;
     tell({.object = waiting.object, .reason = waiting.reason});

@@ -37,13 +37,13 @@ Result<KubeVersion> parse_kube_version(std::string_view text) {
   const long long minor = parts.size() >= 2 && parts[0] == "1" ? parse_integer(parts[1]).value_or(-1) : -1;
   constexpr long long kImplausibleMinor = 1000;
   if (minor < 0 || minor >= kImplausibleMinor) {
-    return Diagnostic{.code = "unknown-kube-version",
+    return Diagnostic{.code = "bad-kube-version",
                       .message = format("`{}` is not a release of Kubernetes", text),
                       .help = format("write it as in {}", newest_known_version().text())};
   }
   const KubeVersion version{static_cast<int>(minor)};
   if (version < oldest_known_version()) {
-    return Diagnostic{.code = "unknown-kube-version",
+    return Diagnostic{.code = "bad-kube-version",
                       .message = format("keelson does not know the APIs of Kubernetes {}", version.text()),
                       .help = format("name {} or later", oldest_known_version().text())};
   }

@@ -156,7 +156,7 @@ class LimitComparison {
     const auto after = keywords::number_at(after_, keyword.name);
     if (before == after) return;
     const bool was_stepped = before || keywords::type_of(before_) == "integer";
-    const bool narrowed = after && !(was_stepped && std::fmod(before.value_or(1), *after) == 0);
+    const bool narrowed = after && (!was_stepped || std::fmod(before.value_or(1), *after) != 0);
     note(narrowed ? "bound-narrowed" : "bound-widened", narrowed,
          describe_edit(keyword.name, bound_text(before_, keyword), bound_text(after_, keyword)));
   }

@@ -128,10 +128,9 @@ class RuleReader {
   }
 
   Term variable(std::string_view name) const {
-    for (auto known = variables_.rbegin(); known != variables_.rend(); ++known) {
-      if (known->first == name) return known->second;
-    }
-    return {};
+    const auto innermost = std::find_if(variables_.rbegin(), variables_.rend(),
+                                        [&](const auto& known) { return known.first == name; });
+    return innermost == variables_.rend() ? Term{} : innermost->second;
   }
 
   Term closed_by(std::string_view bracket) {

@@ -66,7 +66,7 @@ class ValuesWriter {
 
  private:
   Result<std::string> keep(std::string_view text, const std::string& shown) {
-    const std::string copy = folder_ / format("values-{}.yaml", values_.arguments.size());
+    std::string copy = folder_ / format("values-{}.yaml", values_.arguments.size());
     if (const auto written = os::write_file(copy, text); !written) return written.error();
     values_.replacements.emplace_back(copy, shown);
     return copy;

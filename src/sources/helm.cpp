@@ -120,7 +120,7 @@ Result<os::Path> HelmChart::locate() const {
   if (!is_direct) return pull();
   const auto bytes = fetch(*runtime_, location, source_.sha256);
   if (!bytes) return bytes.error();
-  const os::Path copy = folder_.path() / "chart.tgz";
+  os::Path copy = folder_.path() / "chart.tgz";
   if (const auto written = os::write_file(copy, *bytes); !written) return written.error();
   return copy;
 }

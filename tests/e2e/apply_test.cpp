@@ -160,6 +160,50 @@ TEST_F(Apply, ACrashLoopIsExplainedWithoutTheSecretInItsLog) {
                     HasSubstr("exit code 7"), HasSubstr("bad login ***"), Not(HasSubstr("hunter2"))));
 }
 
+TEST_F(Apply, ALogCannotPrintASecretThatSomeoneElseGaveThePod) {
+  put("{apiVersion: v1, kind: Secret, metadata: {name: theirs}, stringData: {password: hunter2-xyz}}");
+
+  const Ran ran = apply(R"(
+apiVersion: v1
+kind: Pod
+metadata:
+  name: once
+  annotations: {sandbox.keelson.dev/behavior: fail, sandbox.keelson.dev/logs: bad login hunter2-xyz}
+spec:
+  restartPolicy: Never
+  containers: [{name: main, image: example.com/once, envFrom: [{secretRef: {name: theirs}}]}]
+)");
+
+  EXPECT_THAT(ran.text(), AllOf(HasSubstr("bad login ***"), Not(HasSubstr("hunter2"))));
+}
+
+TEST_F(Apply, ARelaxedPolicyAdmitsWhatTheSameRunAdds) {
+  if (!contains(kubectl({"api-resources", "-o", "name"}).out, "validatingadmissionpolicies")) {
+    GTEST_SKIP() << "this release has no admission policies";
+  }
+  const auto policy = [](int most_keys) {
+    return format(R"(
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {{name: $NS}}
+spec:
+  matchConstraints:
+    namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: $NS}}}}
+    resourceRules: [{{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}}]
+  validations: [{{expression: "size(object.data) <= {}"}}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {{name: $NS}}
+spec: {{policyName: $NS, validationActions: [Deny]}}
+)",
+                  most_keys);
+  };
+  ASSERT_THAT(apply(policy(1) + settings("a: x, b: x")).err, HasSubstr("denied request"));
+
+  EXPECT_TRUE(succeeded(apply(policy(2) + settings("a: x, b: x"))));
+}
+
 TEST_F(Apply, RestartsDuringASuccessfulInstallAreReported) {
   const Ran ran = apply(workload("web", "@behavior: crash-loop, @crashes: '2', @restart-delay: 300ms"));
 

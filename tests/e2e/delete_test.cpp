@@ -173,6 +173,22 @@ TEST_F(Deletion, AStuckFinalizerIsNamedAndStrippedOnlyOnRequest) {
   EXPECT_THAT(record_secrets(), IsEmpty());
 }
 
+TEST_F(Deletion, AnInstanceThatFollowsABuiltInOwnerGoesBeforeItsOperator) {
+  ASSERT_TRUE(succeeded(apply(widget_crd() + widget_operator() + config("owner"))));
+  put(widget("follower",
+             format(", finalizers: [$GROUP/cleanup], ownerReferences: [{{apiVersion: v1, kind: ConfigMap, "
+                    "name: owner, uid: '{}'}}]",
+                    uid_of(get("ConfigMap", "owner")))));
+
+  Running running = start_keelson({"delete", "--name", "shop"});
+  await("Widget.$GROUP", "follower", is_terminating);
+  EXPECT_TRUE(stands("Deployment", "operator"));
+  patch("Widget.$GROUP", "follower", "{metadata: {finalizers: null}}");
+
+  EXPECT_TRUE(succeeded(running.wait()));
+  EXPECT_FALSE(exists(kCrd, "widgets.$GROUP"));
+}
+
 TEST_F(Deletion, AKilledUninstallIsUndoneByTheNextApply) {
   const std::string bundle = config("held") + config("a");
   ASSERT_TRUE(succeeded(apply(bundle)));

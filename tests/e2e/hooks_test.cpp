@@ -160,6 +160,17 @@ TEST_F(HookCommands, AFailedHookShowsItsLogAndNoHooksGoesAhead) {
   EXPECT_EQ(story(), Words{"patch configmaps/note"});
 }
 
+TEST_F(HookCommands, ADeleteHookCannotPrintTheAppsSecret) {
+  const std::string bundle = documents(
+      {"{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter2-xyz}}\n",
+       hook_job("backup", "helm.sh/hook: pre-delete",
+                "sandbox.keelson.dev/behavior: fail, sandbox.keelson.dev/logs: bad login hunter2-xyz")});
+  ASSERT_TRUE(succeeded(keelson({"apply", "-f", "-", "--name", "shop"}, bundle)));
+
+  EXPECT_THAT(keelson({"delete", "--name", "shop"}).text(),
+              AllOf(HasSubstr("bad login ***"), Not(HasSubstr("hunter2"))));
+}
+
 TEST_F(HookCommands, AKilledInstallStopsItsOldHookAndStartsOver) {
   const Words apply{"apply", "-f", "-", "--name", "shop"};
   Running killed =

@@ -100,6 +100,14 @@ TEST(Ownership, InheritsFromInstallersOnly) {
               ElementsAre(R"(hpa {"f:c":{}})", R"(keelson/default/shop {"f:a":{},"f:b":{}})"));
 }
 
+TEST(Ownership, InheritsWhatKubectlCreatedUnlessItIsASecret) {
+  const auto created = [](std::string_view body) {
+    return managed(body, {{"kubectl-create", "'f:data': {}", "Update"}});
+  };
+  EXPECT_TRUE(inherit_fields(created("{apiVersion: v1, kind: ConfigMap}"), kShop));
+  EXPECT_FALSE(inherit_fields(created("{apiVersion: v1, kind: Secret}"), kShop));
+}
+
 TEST(Ownership, DisownedFieldsStayInheritableUnlessAnotherAppHasTheObject) {
   EXPECT_THAT(stakes_in(disown_fields(managed("{}", {{kShop, "'f:a': {}"}}), kShop)),
               ElementsAre(R"(keelson {"f:a":{}})"));
