@@ -134,16 +134,9 @@ class RemovalPlanner {
     }
   }
 
-  // Each cause once.
   void unseen(const ObjectKey& key, const cluster::Error& error) {
     auto refusal = engine::explain_refusal(key, error, "read");
-    auto& failures = run_.outcome().failures;
-    const auto [cause, is_new] = causes_.try_emplace(refusal.cause, failures.size());
-    if (is_new || refusal.cause.empty()) {
-      run_.fail(Failure{std::move(refusal.diagnostic), key});
-    } else {
-      failures[cause->second].blocked.push_back(key);
-    }
+    run_.fail(key, std::move(refusal.diagnostic), refusal.cause);
   }
 
   // An app that has been deleted leaves its marks on what it had to keep; those marks do not count.
@@ -277,7 +270,6 @@ class RemovalPlanner {
   Objects live_;
   std::map<ObjectKey, Kept> kept_;
   std::map<AppId, bool> installed_;
-  std::map<std::string, std::size_t> causes_;
   Holdings holdings_;
   std::vector<Follower> workloads_;
   std::map<std::string, ObjectId, std::less<>> ids_;

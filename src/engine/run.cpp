@@ -49,6 +49,12 @@ void Run::fail(Failure failure) {
   outcome_.failures.push_back(std::move(failure));
 }
 
+void Run::fail(const ObjectKey& object, Diagnostic diagnostic, const std::string& cause) {
+  const auto [earlier, is_new] = failure_of_cause_.try_emplace(cause, outcome_.failures.size());
+  if (is_new || cause.empty()) return fail(Failure{std::move(diagnostic), object});
+  outcome_.failures[earlier->second].blocked.push_back(object);
+}
+
 bool Run::report(const Diagnostics& diagnostics) {
   const std::size_t before = outcome_.failures.size();
   for (const Diagnostic& diagnostic : diagnostics) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,9 @@ class Run {
   void fail(Failure failure);
   void fail(Diagnostic diagnostic) { fail(Failure{std::move(diagnostic)}); }
 
+  // An object whose `cause` is that of an earlier failure is only listed under it.
+  void fail(const ObjectKey& object, Diagnostic diagnostic, const std::string& cause);
+
   // Errors become failures, and the rest notes. True if there was no error.
   bool report(const Diagnostics& diagnostics);
 
@@ -61,6 +65,7 @@ class Run {
   Latch halt_;
   Redactor redactor_;
   Outcome outcome_;
+  std::map<std::string, std::size_t> failure_of_cause_;
 };
 
 }  // namespace keelson::engine

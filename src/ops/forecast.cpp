@@ -238,7 +238,6 @@ class Forecaster {
            engine::substance_of(result.before) == engine::substance_of(result.after);
   }
 
-  // Each cause once.
   void refuse(ObjectId id, const cluster::Error& error, std::string_view verb) {
     const Object& object = plan_.objects[id];
     forecasts_[id].change.refused = true;
@@ -246,10 +245,7 @@ class Forecaster {
       return run_.abort(explain(error, format("{} {}", verb, to_string(object.key))));
     engine::StepFailure refusal = engine::explain_refusal(object.key, error, verb);
     refusal.diagnostic.where = object.where;
-    auto& failures = run_.outcome().failures;
-    const auto [cause, is_new] = causes_.try_emplace(refusal.cause, failures.size());
-    if (is_new || refusal.cause.empty()) return run_.fail(Failure{std::move(refusal.diagnostic), object.key});
-    failures[cause->second].blocked.push_back(object.key);
+    run_.fail(object.key, std::move(refusal.diagnostic), refusal.cause);
   }
 
   struct LiveCrd {
@@ -266,7 +262,6 @@ class Forecaster {
   std::vector<Forecast> forecasts_;
   std::map<GroupKind, LiveCrd> live_crds_;
   std::map<std::pair<GroupKind, std::string>, schema::Validator> validators_;
-  std::map<std::string, std::size_t> causes_;
 };
 
 }  // namespace

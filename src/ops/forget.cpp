@@ -78,17 +78,10 @@ class Forgetting {
     return cluster::Error{cluster::Fault::ApiDown, 503, format("the API {} is down", key.group)};
   }
 
-  // Each cause once.
   void fail(const ObjectKey& key, const cluster::Error& error) {
     auto refusal = engine::explain_refusal(key, error, "let go of");
     run_.emit(event::Failed{key, refusal.diagnostic.message});
-    auto& failures = run_.outcome().failures;
-    const auto [cause, is_new] = causes_.try_emplace(refusal.cause, failures.size());
-    if (is_new || refusal.cause.empty()) {
-      run_.fail(Failure{std::move(refusal.diagnostic), key});
-    } else {
-      failures[cause->second].blocked.push_back(key);
-    }
+    run_.fail(key, std::move(refusal.diagnostic), refusal.cause);
   }
 
   engine::Run& run_;
@@ -99,7 +92,6 @@ class Forgetting {
   app::Lock lock_;
   Catalog served_;
   std::vector<ObjectKey> keys_;
-  std::map<std::string, std::size_t> causes_;
 };
 
 }  // namespace

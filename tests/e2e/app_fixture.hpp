@@ -45,8 +45,8 @@ class AppFixture : public Test {
   static std::string annex();
 };
 
-MATCHER_P(Says, text, "") { return contains(arg.text(), text); }
-MATCHER_P(FailsSaying, text, "") { return arg.code == 1 && contains(arg.text(), text); }
-MATCHER_P(SucceedsSaying, text, "") { return arg.code == 0 && contains(arg.text(), text); }
+MATCHER_P(saying, text, "") { return contains(arg.text(), text); }
+MATCHER_P(fails_saying, text, "") { return arg.code == 1 && contains(arg.text(), text); }
+MATCHER_P(succeeds_saying, text, "") { return arg.code == 0 && contains(arg.text(), text); }
 
 }  // namespace keelson::e2e

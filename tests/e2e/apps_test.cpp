@@ -59,11 +59,11 @@ TEST_F(Apps, EachObjectIsReportedAsCreatedConfiguredUnchangedOrPruned) {
 TEST_F(Apps, AnUnchangedRunMakesNoWriteAtAll) {
   ASSERT_TRUE(succeeded(apply(widget_crd() + widget("w") + workload("web") + config("a") + claim("data"))));
   const std::string without_claim = config("a") + workload("web") + widget("w") + widget_crd();
-  ASSERT_THAT(apply(without_claim), SucceedsSaying("--delete-claims"));
+  ASSERT_THAT(apply(without_claim), succeeds_saying("--delete-claims"));
   patch("ConfigMap", "a", "{data: {theirs: x}}");
   mark();
 
-  EXPECT_THAT(apply(without_claim), SucceedsSaying("4 unchanged"));
+  EXPECT_THAT(apply(without_claim), succeeds_saying("4 unchanged"));
 
   EXPECT_THAT(writes(), IsEmpty());
 }
@@ -76,7 +76,7 @@ TEST_F(Apps, AnEditIsPutBackWithoutANewRevision) {
   remove("ConfigMap", "deleted");
   mark();
 
-  ASSERT_THAT(apply(bundle), SucceedsSaying("1 created, 2 configured, 1 unchanged"));
+  ASSERT_THAT(apply(bundle), succeeds_saying("1 created, 2 configured, 1 unchanged"));
 
   for (const char* name : {"edited", "emptied", "deleted"}) EXPECT_EQ(value_in(name), "1") << name;
   EXPECT_EQ(text_at(get("ConfigMap", "edited"), "data.theirs"), "x");
@@ -88,15 +88,15 @@ TEST_F(Apps, WhatWasLeftUnprunedGoesWithALaterRun) {
   ASSERT_TRUE(succeeded(apply(config("a") + config("old"))));
   ASSERT_TRUE(succeeded(apply(config("a"), {"--prune=false"})));
   EXPECT_TRUE(exists("ConfigMap", "old"));
-  EXPECT_THAT(shop("status"), SucceedsSaying(expand("no longer in the bundle: ConfigMap $NS/old")));
+  EXPECT_THAT(shop("status"), succeeds_saying(expand("no longer in the bundle: ConfigMap $NS/old")));
 
-  EXPECT_THAT(apply(config("a")), SucceedsSaying("configmap/old pruned"));
+  EXPECT_THAT(apply(config("a")), succeeds_saying("configmap/old pruned"));
 }
 
 TEST_F(Apps, EmptyInputIsAnErrorAndNoUninstall) {
   ASSERT_TRUE(succeeded(apply(config("a"))));
   mark();
-  EXPECT_THAT(apply("# nothing\n"), FailsSaying("no objects"));
+  EXPECT_THAT(apply("# nothing\n"), fails_saying("no objects"));
   EXPECT_THAT(writes(), IsEmpty());
 }
 
@@ -107,7 +107,7 @@ TEST_F(Apps, TheLastTenRevisionsAreKeptAndNoOtherParts) {
   ASSERT_THAT(kept, SizeIs(10));
   EXPECT_EQ(kept.front(), "3 deployed upgrade");
   EXPECT_THAT(record_secrets(), SizeIs(11));
-  EXPECT_THAT(shop("rollback", {"--to-revision", "2"}), FailsSaying("has no revision 2"));
+  EXPECT_THAT(shop("rollback", {"--to-revision", "2"}), fails_saying("has no revision 2"));
   ASSERT_TRUE(succeeded(shop("rollback", {"--to-revision", "3"})));
   EXPECT_EQ(value_in("a"), "3");
 }
@@ -127,7 +127,7 @@ TEST_F(Apps, ARevisionLargerThanASecretIsSplitAndComesBackWhole) {
 
 TEST_F(Apps, RollbackRestoresAndPrunesButKeepsClaims) {
   ASSERT_TRUE(succeeded(apply(config("a") + config("old"))));
-  EXPECT_THAT(shop("rollback"), FailsSaying("no earlier revision"));
+  EXPECT_THAT(shop("rollback"), fails_saying("no earlier revision"));
   ASSERT_TRUE(succeeded(apply(config("a", "2") + config("new") + claim("data"))));
 
   ASSERT_TRUE(succeeded(shop("rollback")));
@@ -145,7 +145,7 @@ TEST_F(Apps, AFailedUpgradeIsRolledBackOnRequestAndStillFails) {
   const Ran ran =
       apply(config("a", "2") + config("new") + workload("web", "crash-loop"), {"--rollback-on-failure"});
 
-  EXPECT_THAT(ran, AllOf(FailsSaying("fatal: no database"), Says("revision 1 is back in place")));
+  EXPECT_THAT(ran, AllOf(fails_saying("fatal: no database"), saying("revision 1 is back in place")));
   EXPECT_EQ(value_in("a"), "1");
   EXPECT_TRUE(exists("ConfigMap", "old"));
   EXPECT_FALSE(exists("ConfigMap", "new"));
@@ -170,12 +170,12 @@ TEST_F(Apps, ADamagedRecordIsRefusedUntilItIsRebuilt) {
   set_in_head("inventory", "rubbish");
   mark();
 
-  EXPECT_THAT(apply(config("a")), AllOf(FailsSaying("is damaged"), Says("--rebuild-record")));
+  EXPECT_THAT(apply(config("a")), AllOf(fails_saying("is damaged"), saying("--rebuild-record")));
   for (const char* command : {"delete", "rollback", "status", "history", "forget"})
-    EXPECT_THAT(shop(command), FailsSaying("is damaged")) << command;
+    EXPECT_THAT(shop(command), fails_saying("is damaged")) << command;
   EXPECT_THAT(writes(), IsEmpty());
 
-  EXPECT_THAT(apply(config("a"), {"--rebuild-record"}), SucceedsSaying("configmap/old pruned"));
+  EXPECT_THAT(apply(config("a"), {"--rebuild-record"}), succeeds_saying("configmap/old pruned"));
   EXPECT_TRUE(exists("ConfigMap", "copycat"));
   EXPECT_THAT(revisions(), ElementsAre("1 deployed install", "2 deployed upgrade"));
 }
@@ -183,7 +183,7 @@ TEST_F(Apps, ADamagedRecordIsRefusedUntilItIsRebuilt) {
 TEST_F(Apps, LostManifestsAreStoredAgainByARebuild) {
   ASSERT_TRUE(succeeded(apply(config("a"))));
   remove("Secret", record_secrets().back());
-  EXPECT_THAT(shop("status"), AllOf(FailsSaying("is missing"), Says("--rebuild-record")));
+  EXPECT_THAT(shop("status"), AllOf(fails_saying("is missing"), saying("--rebuild-record")));
 
   ASSERT_TRUE(succeeded(apply(config("a"), {"--rebuild-record"})));
 
@@ -195,18 +195,18 @@ TEST_F(Apps, ARecordFromANewerReleaseIsNeverOverwritten) {
   set_in_head("format", "2");
   mark();
 
-  EXPECT_THAT(apply(config("a", "2")), FailsSaying("newer keelson"));
-  EXPECT_THAT(apply(config("a", "2"), {"--rebuild-record"}), FailsSaying("newer keelson"));
+  EXPECT_THAT(apply(config("a", "2")), fails_saying("newer keelson"));
+  EXPECT_THAT(apply(config("a", "2"), {"--rebuild-record"}), fails_saying("newer keelson"));
   for (const char* command : {"delete", "forget"})
-    EXPECT_THAT(shop(command, {"--rebuild-record"}), FailsSaying("newer keelson")) << command;
+    EXPECT_THAT(shop(command, {"--rebuild-record"}), fails_saying("newer keelson")) << command;
 
   EXPECT_THAT(writes(), IsEmpty());
 }
 
 TEST_F(Apps, SomeoneElsesSecretIsNotTakenForARecord) {
   put("{apiVersion: v1, kind: Secret, metadata: {name: keelson.shop}, stringData: {password: x}}");
-  EXPECT_THAT(apply(config("a"), {"--rebuild-record"}), FailsSaying("is not an app's record"));
-  EXPECT_THAT(shop("delete"), FailsSaying("is not an app's record"));
+  EXPECT_THAT(apply(config("a"), {"--rebuild-record"}), fails_saying("is not an app's record"));
+  EXPECT_THAT(shop("delete"), fails_saying("is not an app's record"));
   EXPECT_THAT(writes(), IsEmpty());
 }
 
@@ -218,17 +218,17 @@ TEST_F(Apps, TheAdminOfOneNamespaceCanDoAllOfIt) {
   const Words as{"--as", "$NS"};
 
   ASSERT_TRUE(succeeded(apply(config("a") + config("old") + workload("web"), as)));
-  EXPECT_THAT(apply(config("a", "2") + workload("web"), as), SucceedsSaying("configmap/old pruned"));
-  EXPECT_THAT(shop("rollback", as), SucceedsSaying("configmap/old created"));
-  EXPECT_THAT(shop("status", as), SucceedsSaying("3 of 3 objects ready"));
-  EXPECT_THAT(shop("history", as), SucceedsSaying("rollback to 1"));
-  EXPECT_THAT(keelson({"list", "-A", "--as", "$NS"}), FailsSaying("all namespaces"));
+  EXPECT_THAT(apply(config("a", "2") + workload("web"), as), succeeds_saying("configmap/old pruned"));
+  EXPECT_THAT(shop("rollback", as), succeeds_saying("configmap/old created"));
+  EXPECT_THAT(shop("status", as), succeeds_saying("3 of 3 objects ready"));
+  EXPECT_THAT(shop("history", as), succeeds_saying("rollback to 1"));
+  EXPECT_THAT(keelson({"list", "-A", "--as", "$NS"}), fails_saying("all namespaces"));
   set_in_head("index", "rubbish");
   EXPECT_THAT(apply(config("a") + workload("web"), {"--as", "$NS", "--rebuild-record"}),
-              SucceedsSaying("configmap/old pruned"));
+              succeeds_saying("configmap/old pruned"));
   ASSERT_TRUE(succeeded(shop("forget", as)));
   ASSERT_TRUE(succeeded(apply(config("a") + workload("web"), as)));
-  EXPECT_THAT(shop("delete", as), SucceedsSaying("2 deleted"));
+  EXPECT_THAT(shop("delete", as), succeeds_saying("2 deleted"));
   EXPECT_THAT(record_secrets(), IsEmpty());
 }
 
@@ -242,7 +242,7 @@ TEST_F(Apps, TwoRunsAtOnceTakeTurns) {
   release_pod("web");
 
   EXPECT_TRUE(succeeded(first.wait()));
-  EXPECT_THAT(second.wait(), SucceedsSaying("deployment.apps/web pruned"));
+  EXPECT_THAT(second.wait(), succeeds_saying("deployment.apps/web pruned"));
   EXPECT_EQ(value_in("a"), "second");
   EXPECT_THAT(revisions(), ElementsAre("1 deployed install", "2 deployed upgrade"));
   EXPECT_FALSE(exists("Lease", kHead));
@@ -260,13 +260,13 @@ TEST_F(Apps, AKilledUpgradeLeavesNoOrphan) {
 
   const Ran ran = apply(config("a"));
 
-  EXPECT_THAT(ran, AllOf(SucceedsSaying("1 configured, 3 pruned"), Not(Says("waiting for another run"))));
+  EXPECT_THAT(ran, AllOf(succeeds_saying("1 configured, 3 pruned"), Not(saying("waiting for another run"))));
   EXPECT_EQ(value_in("a"), "1");
 }
 
 TEST_F(Apps, ABindingIsReplacedToChangeItsRole) {
   ASSERT_TRUE(succeeded(apply(binding_to("view"))));
-  EXPECT_THAT(apply(binding_to("edit")), SucceedsSaying("readers replaced"));
+  EXPECT_THAT(apply(binding_to("edit")), succeeds_saying("readers replaced"));
   EXPECT_EQ(text_at(get("RoleBinding", "readers"), "roleRef.name"), "edit");
 }
 
@@ -277,7 +277,7 @@ TEST_F(Apps, AnImmutableChangeToDataIsRefusedWithTheFieldNamed) {
         value);
   };
   ASSERT_TRUE(succeeded(apply(frozen("x"))));
-  EXPECT_THAT(apply(frozen("z")), AllOf(FailsSaying("data"), Says("--replace")));
+  EXPECT_THAT(apply(frozen("z")), AllOf(fails_saying("data"), saying("--replace")));
   EXPECT_EQ(value_in("a"), "x");
 }
 
@@ -286,8 +286,8 @@ TEST_F(Apps, AStatefulSetIsReplacedOnlyOnRequestAndKeepsItsClaims) {
   const Json before = get("PersistentVolumeClaim", "data-db-0");
   ASSERT_FALSE(before.is_null());
 
-  EXPECT_THAT(apply(database("two")), AllOf(FailsSaying("serviceName"), Says("--replace")));
-  EXPECT_THAT(apply(database("two"), {"--replace", "statefulset/db"}), SucceedsSaying("db replaced"));
+  EXPECT_THAT(apply(database("two")), AllOf(fails_saying("serviceName"), saying("--replace")));
+  EXPECT_THAT(apply(database("two"), {"--replace", "statefulset/db"}), succeeds_saying("db replaced"));
 
   EXPECT_EQ(text_at(get("StatefulSet", "db"), "spec.serviceName"), "two");
   const Json after = get("PersistentVolumeClaim", "data-db-0");

@@ -39,11 +39,11 @@ TEST_F(Deletion, ItReturnsWhenAllIsGoneAndSucceedsAgain) {
   ASSERT_TRUE(succeeded(apply(config("a") + config("b") + workload("web") + claim("data"))));
   remove("ConfigMap", "b");
 
-  EXPECT_THAT(shop("delete"), SucceedsSaying("3 deleted, 1 already gone"));
+  EXPECT_THAT(shop("delete"), succeeds_saying("3 deleted, 1 already gone"));
 
   for (const char* kind : {"Pod", "Deployment", "PersistentVolumeClaim", "Secret", "Lease"})
     EXPECT_THAT(list(kind), IsEmpty()) << kind;
-  EXPECT_THAT(shop("delete"), SucceedsSaying("there is no app named shop"));
+  EXPECT_THAT(shop("delete"), succeeds_saying("there is no app named shop"));
 }
 
 TEST_F(Deletion, ADryRunSaysWhatWouldGoAndStayAndWritesNothing) {
@@ -52,9 +52,9 @@ TEST_F(Deletion, ADryRunSaysWhatWouldGoAndStayAndWritesNothing) {
   mark();
 
   EXPECT_THAT(shop("delete", {"--dry-run"}),
-              AllOf(SucceedsSaying("configmap \"a\" deleted (dry run)"), Says("--delete-crds")));
+              AllOf(succeeds_saying("configmap \"a\" deleted (dry run)"), saying("--delete-crds")));
   EXPECT_THAT(keelson({"delete", "-f", "-", "--dry-run"}, widget_crd() + config("a")),
-              SucceedsSaying("1 deleted, 1 kept"));
+              succeeds_saying("1 deleted, 1 kept"));
 
   EXPECT_THAT(writes(), IsEmpty());
 }
@@ -63,20 +63,20 @@ TEST_F(Deletion, WithoutARecordTheFileSaysWhatGoes) {
   const std::string bundle = widget_crd() + widget("ours") + config("a");
   put(bundle + config("unlisted"), "kubectl");
 
-  EXPECT_THAT(keelson({"delete", "-f", "-"}, bundle), SucceedsSaying("3 deleted"));
+  EXPECT_THAT(keelson({"delete", "-f", "-"}, bundle), succeeds_saying("3 deleted"));
 
   EXPECT_FALSE(exists(kCrd, "widgets.$GROUP"));
   EXPECT_TRUE(stands("ConfigMap", "unlisted"));
-  EXPECT_THAT(keelson({"delete", "-f", "-"}, bundle), SucceedsSaying("3 already gone"));
+  EXPECT_THAT(keelson({"delete", "-f", "-"}, bundle), succeeds_saying("3 already gone"));
 }
 
 TEST_F(Deletion, AFileDeletesANamedAppOnlyIfItListsAllOfIt) {
   ASSERT_TRUE(succeeded(apply(config("a") + config("b"))));
 
-  EXPECT_THAT(keelson({"delete", "-f", "-"}, config("a")), SucceedsSaying(expand("app $NS/shop owns it")));
+  EXPECT_THAT(keelson({"delete", "-f", "-"}, config("a")), succeeds_saying(expand("app $NS/shop owns it")));
   EXPECT_TRUE(stands("ConfigMap", "a"));
 
-  EXPECT_THAT(keelson({"delete", "-f", "-"}, config("a") + config("b")), SucceedsSaying("2 deleted"));
+  EXPECT_THAT(keelson({"delete", "-f", "-"}, config("a") + config("b")), succeeds_saying("2 deleted"));
   EXPECT_THAT(record_secrets(), IsEmpty());
 }
 
@@ -85,14 +85,14 @@ TEST_F(Deletion, ASharedObjectGoesWithItsLastApp) {
   ASSERT_TRUE(succeeded(apply(config("pruned") + config("shared"))));
   ASSERT_TRUE(succeeded(keelson(apply_blog, config("pruned") + config("shared"))));
 
-  EXPECT_THAT(apply(config("shared")), SucceedsSaying(expand("app $NS/blog owns it")));
+  EXPECT_THAT(apply(config("shared")), succeeds_saying(expand("app $NS/blog owns it")));
   ASSERT_TRUE(succeeded(shop("delete")));
 
   EXPECT_EQ(value_in("pruned"), "1");
   EXPECT_EQ(value_in("shared"), "1");
   EXPECT_THAT(list("ConfigMap", "$NS.app.keelson.dev/shop"), IsEmpty());
-  EXPECT_THAT(keelson({"status", "--name", "blog"}), SucceedsSaying("no drift"));
-  EXPECT_THAT(keelson({"delete", "--name", "blog"}), SucceedsSaying("2 deleted"));
+  EXPECT_THAT(keelson({"status", "--name", "blog"}), succeeds_saying("no drift"));
+  EXPECT_THAT(keelson({"delete", "--name", "blog"}), succeeds_saying("2 deleted"));
 }
 
 TEST_F(Deletion, WhatIsMarkedToStayOrIsNoLongerOursStays) {
@@ -101,7 +101,7 @@ TEST_F(Deletion, WhatIsMarkedToStayOrIsNoLongerOursStays) {
   remove("ConfigMap", "taken");
   put(config("taken", "theirs", ", labels: {$NS.app.keelson.dev/shop: ''}"));
 
-  EXPECT_THAT(shop("delete"), SucceedsSaying("2 kept"));
+  EXPECT_THAT(shop("delete"), succeeds_saying("2 kept"));
 
   EXPECT_TRUE(stands("ConfigMap", "marked"));
   EXPECT_EQ(value_in("taken"), "theirs");
@@ -112,7 +112,7 @@ TEST_F(Deletion, ACrdInUseStaysWithItsOperatorUntilTheFlagIsGiven) {
   put(widget("theirs"));
   add_finalizer("Widget.$GROUP", "theirs");
 
-  EXPECT_THAT(shop("delete"), AllOf(SucceedsSaying(expand("Widget $NS/theirs")), Says("--delete-crds")));
+  EXPECT_THAT(shop("delete"), AllOf(succeeds_saying(expand("Widget $NS/theirs")), saying("--delete-crds")));
 
   EXPECT_TRUE(stands("Widget.$GROUP", "theirs"));
   EXPECT_TRUE(stands("Deployment", "operator"));
@@ -126,7 +126,7 @@ TEST_F(Deletion, ACrdInUseStaysWithItsOperatorUntilTheFlagIsGiven) {
   EXPECT_TRUE(stands("Deployment", "operator"));
   patch("Widget.$GROUP", "theirs", "{metadata: {finalizers: null}}");
 
-  EXPECT_THAT(forced.wait(), AllOf(SucceedsSaying("delete succeeded"), Not(Says("removed a finalizer"))));
+  EXPECT_THAT(forced.wait(), AllOf(succeeds_saying("delete succeeded"), Not(saying("removed a finalizer"))));
   EXPECT_FALSE(exists(kCrd, "widgets.$GROUP"));
   EXPECT_FALSE(exists("Deployment", "operator"));
 }
@@ -136,8 +136,8 @@ TEST_F(Deletion, ANamespaceWithOthersDataStaysUntilTheFlagIsGiven) {
   put(config("theirs", "1", ", namespace: $NS-b"));
 
   EXPECT_THAT(apply(config("a")),
-              AllOf(SucceedsSaying(expand("ConfigMap $NS-b/theirs")), Says("--delete-namespaces")));
-  EXPECT_THAT(shop("delete"), SucceedsSaying("--delete-namespaces"));
+              AllOf(succeeds_saying(expand("ConfigMap $NS-b/theirs")), saying("--delete-namespaces")));
+  EXPECT_THAT(shop("delete"), succeeds_saying("--delete-namespaces"));
   EXPECT_TRUE(stands("Namespace", "$NS-b"));
   EXPECT_FALSE(exists("ConfigMap", "$NS-b/ours"));
 
@@ -147,10 +147,10 @@ TEST_F(Deletion, ANamespaceWithOthersDataStaysUntilTheFlagIsGiven) {
 
 TEST_F(Deletion, AClaimThatLeftTheBundleStaysUntilTheFlagIsGiven) {
   ASSERT_TRUE(succeeded(apply(config("a") + claim("one") + claim("two"))));
-  EXPECT_THAT(apply(config("a") + claim("two"), {"--delete-claims"}), SucceedsSaying("/one pruned"));
+  EXPECT_THAT(apply(config("a") + claim("two"), {"--delete-claims"}), succeeds_saying("/one pruned"));
   ASSERT_TRUE(succeeded(apply(config("a"))));
 
-  EXPECT_THAT(shop("delete"), SucceedsSaying("--delete-claims"));
+  EXPECT_THAT(shop("delete"), succeeds_saying("--delete-claims"));
   EXPECT_TRUE(stands("PersistentVolumeClaim", "two"));
 
   ASSERT_TRUE(succeeded(shop("delete", {"--delete-claims"})));
@@ -163,11 +163,11 @@ TEST_F(Deletion, AStuckFinalizerIsNamedAndStrippedOnlyOnRequest) {
   for (const char* name : {"held", "theirs"}) add_finalizer("ConfigMap", name);
 
   EXPECT_THAT(shop("delete", {"--timeout", "3s"}),
-              AllOf(FailsSaying(expand("--remove-finalizers $GROUP/cleanup")), Says("other added it")));
-  EXPECT_THAT(shop("status"), AllOf(FailsSaying("other added it"), Says("deleting")));
+              AllOf(fails_saying(expand("--remove-finalizers $GROUP/cleanup")), saying("other added it")));
+  EXPECT_THAT(shop("status"), AllOf(fails_saying("other added it"), saying("deleting")));
 
   EXPECT_THAT(shop("delete", {"--remove-finalizers", "$GROUP/cleanup"}),
-              SucceedsSaying("removed a finalizer"));
+              succeeds_saying("removed a finalizer"));
   EXPECT_FALSE(exists("ConfigMap", "held"));
   EXPECT_EQ(items_at(get("ConfigMap", "theirs"), "metadata.finalizers").size(), 1U);
   EXPECT_THAT(record_secrets(), IsEmpty());
@@ -197,14 +197,14 @@ TEST_F(Deletion, AKilledUninstallIsUndoneByTheNextApply) {
   await("ConfigMap", "held", is_terminating);
   killed.signal(SIGKILL);
   killed.wait();
-  EXPECT_THAT(keelson({"list"}), SucceedsSaying("deleting"));
+  EXPECT_THAT(keelson({"list"}), succeeds_saying("deleting"));
 
   Running again = start_apply(bundle);
   eventually("the apply to begin", [&] { return text_at(json("history"), "state") != "deleting"; });
   patch("ConfigMap", "held", "{metadata: {finalizers: null}}");
 
-  EXPECT_THAT(again.wait(), SucceedsSaying("configmap/held created"));
-  EXPECT_THAT(shop("status"), SucceedsSaying("no drift; revision 1, deployed"));
+  EXPECT_THAT(again.wait(), succeeds_saying("configmap/held created"));
+  EXPECT_THAT(shop("status"), succeeds_saying("no drift; revision 1, deployed"));
 }
 
 TEST_F(Deletion, AnAggregatedRoleIsNoDriftAndLeavesNoShell) {
@@ -217,7 +217,7 @@ TEST_F(Deletion, AnAggregatedRoleIsNoDriftAndLeavesNoShell) {
 )";
   ASSERT_TRUE(succeeded(apply("---" + roles)));
   await("ClusterRole", "$NS-all", [](const Json& role) { return !items_at(role, "rules").empty(); });
-  EXPECT_THAT(shop("status"), SucceedsSaying("no drift"));
+  EXPECT_THAT(shop("status"), succeeds_saying("no drift"));
   mark();
 
   ASSERT_TRUE(succeeded(shop("delete")));
@@ -232,7 +232,7 @@ TEST_F(Deletion, AnAggregatedRoleIsNoDriftAndLeavesNoShell) {
 TEST_F(Deletion, ADamagedRecordDoesNotStopAnUninstallThatRebuildsIt) {
   ASSERT_TRUE(succeeded(apply(config("a") + claim("data"))));
   set_in_head("index", "rubbish");
-  EXPECT_THAT(shop("delete", {"--rebuild-record"}), SucceedsSaying("1 deleted, 1 kept"));
+  EXPECT_THAT(shop("delete", {"--rebuild-record"}), succeeds_saying("1 deleted, 1 kept"));
   EXPECT_THAT(record_secrets(), IsEmpty());
 }
 
@@ -241,7 +241,7 @@ TEST_F(Deletion, ForgettingLeavesTheObjectsAndNoTraceOfTheApp) {
   remove("ConfigMap", "gone");
   const Json before = get("Deployment", "web");
 
-  EXPECT_THAT(shop("forget"), SucceedsSaying("1 already gone, 4 kept"));
+  EXPECT_THAT(shop("forget"), succeeds_saying("1 already gone, 4 kept"));
 
   EXPECT_EQ(at(get("Deployment", "web"), "metadata.generation"), at(before, "metadata.generation"));
   for (const Json& live : {get("Deployment", "web"), get("ConfigMap", "a"), get("Widget.$GROUP", "w"),
@@ -252,7 +252,7 @@ TEST_F(Deletion, ForgettingLeavesTheObjectsAndNoTraceOfTheApp) {
   EXPECT_THAT(list("Secret"), IsEmpty());
   EXPECT_THAT(list("Lease"), IsEmpty());
   EXPECT_TRUE(succeeded(shop("forget")));
-  EXPECT_THAT(shop("delete"), SucceedsSaying("nothing to do"));
+  EXPECT_THAT(shop("delete"), succeeds_saying("nothing to do"));
 }
 
 TEST_F(Deletion, TheNextAppInheritsTheFieldsOfAForgottenOne) {

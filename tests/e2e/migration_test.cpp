@@ -80,19 +80,19 @@ TEST_F(Migrate, LosesNoConcurrentWriteInEitherVersion) {
   put(crd({alpha, stable}));
   put_widgets(40, "v1alpha1");
   std::vector<std::int64_t> last_written(kWriters, -1);
-  bool migrated = false;
+  Latch migrated{loop()};
   TaskGroup writers{loop()};
   for (std::size_t i = 0; i < kWriters; ++i) {
     writers.spawn([&, i] {
       const cluster::Target one = widget_in(i % 2 == 0 ? "v1alpha1" : "v1", format("w{}", i));
-      for (std::int64_t size = 100; !migrated; ++size) {
+      for (std::int64_t size = 100; !migrated.is_set(); ++size) {
         const Json change = JsonObject{{"spec", JsonObject{{"size", size}}}};
         if (api().patch(one, cluster::Patch::Merge, change, {.manager = "writer"})) last_written[i] = size;
       }
     });
   }
   const Ran ran = ensure(crd({stable}));
-  migrated = true;
+  migrated.set();
   writers.join();
 
   ASSERT_TRUE(succeeded(ran));

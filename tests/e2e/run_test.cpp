@@ -50,9 +50,10 @@ TEST_F(RunProcess, MistakesAreRefusedBeforeTheClusterIsAsked) {
 }
 
 TEST_F(RunProcess, SignalsReachTheCommandAndWhatItLeavesBehindIsEnded) {
-  Running running = start_keelson({"run", "--", "sh", "-c",
-                                   "trap 'echo reloaded' HUP; trap 'exit 3' TERM; sleep 600 & "
-                                   "echo process $! is ready; while :; do wait; done"});
+  const std::string script =
+      "trap 'echo reloaded' HUP; trap 'exit 3' TERM; sleep 600 & "
+      "echo process $! is ready; while :; do wait; done";
+  Running running = start_keelson({"run", "--", "sh", "-c", script});
   const int helper = pid_printed_by(running);
   running.signal(SIGHUP);
   running.await_output("reloaded");
@@ -79,10 +80,11 @@ TEST_F(RunProcess, AsProcessOneItCollectsOrphansAndHeedsSignals) {
   };
   if (!os::find_program("unshare") || unshared({"true"}).code != 0) GTEST_SKIP() << "no PID namespaces here";
   // A zombie still takes signal 0, so the loop ends only when the orphan has been collected.
-  const Ran ran = unshared({keelson_path(), "run", "--", "sh", "-c",
-                            "echo parent $PPID; orphan=$(sleep 600 >/dev/null & echo $!); kill $orphan; "
-                            "while kill -0 $orphan 2>/dev/null; do :; done; "
-                            "trap 'exit 5' TERM; kill -TERM 1; while :; do :; done"});
+  const std::string script =
+      "echo parent $PPID; orphan=$(sleep 600 >/dev/null & echo $!); kill $orphan; "
+      "while kill -0 $orphan 2>/dev/null; do :; done; "
+      "trap 'exit 5' TERM; kill -TERM 1; while :; do :; done";
+  const Ran ran = unshared({keelson_path(), "run", "--", "sh", "-c", script});
   EXPECT_EQ(ran.out, "parent 1\n");
   EXPECT_EQ(ran.code, 5) << ran;
 }

@@ -26,7 +26,7 @@ class Inspection : public AppFixture {
 };
 
 TEST_F(Inspection, ListShowsDamagedAndNewerRecordsAmongTheRest) {
-  EXPECT_THAT(keelson({"list"}), SucceedsSaying("no apps"));
+  EXPECT_THAT(keelson({"list"}), succeeds_saying("no apps"));
   for (const char* name : {"shop", "blog", "wiki"})
     ASSERT_TRUE(succeeded(keelson({"apply", "--name", name, "-f", "-"}, config(name))));
   ASSERT_TRUE(succeeded(keelson({"apply", "--name", "far", "-n", "$NS-b", "-f", "-"}, config("a"))));
@@ -36,7 +36,8 @@ TEST_F(Inspection, ListShowsDamagedAndNewerRecordsAmongTheRest) {
   const Ran here = keelson({"list"});
   const Ran everywhere = keelson({"list", "-A"});
 
-  EXPECT_THAT(here, AllOf(SucceedsSaying("upgrade keelson"), Says("--rebuild-record"), Not(Says("far"))));
+  EXPECT_THAT(here,
+              AllOf(succeeds_saying("upgrade keelson"), saying("--rebuild-record"), Not(saying("far"))));
   EXPECT_THAT(here.out, ContainsRegex("blog +deployed +1 +1 .*\nshop +damaged .*\nwiki +newer "));
   EXPECT_THAT(everywhere.out, ContainsRegex(expand("$NS-b +far +deployed")));
   const Json listed = parse_json(keelson({"list", "-o", "json"}).out).value();
@@ -46,7 +47,7 @@ TEST_F(Inspection, ListShowsDamagedAndNewerRecordsAmongTheRest) {
 
 TEST_F(Inspection, AnUnknownAppIsAnError) {
   for (const char* command : {"status", "history", "rollback"})
-    EXPECT_THAT(shop(command), FailsSaying("there is no app named shop")) << command;
+    EXPECT_THAT(shop(command), fails_saying("there is no app named shop")) << command;
   EXPECT_EQ(keelson({"status"}).code, 2);
 }
 
@@ -55,7 +56,7 @@ TEST_F(Inspection, AHealthyAppHasNoDriftAndLookingWritesNothing) {
   ASSERT_TRUE(succeeded(apply(widget_crd() + widget("w") + workload("web") + claim("data") + secret)));
   mark();
 
-  EXPECT_THAT(shop("status"), SucceedsSaying("is healthy: 5 of 5 objects ready (1 not verified); no drift"));
+  EXPECT_THAT(shop("status"), succeeds_saying("is healthy: 5 of 5 objects ready (1 not verified); no drift"));
   EXPECT_TRUE(succeeded(shop("history")));
   EXPECT_TRUE(succeeded(keelson({"list"})));
 
@@ -80,7 +81,7 @@ TEST_F(Inspection, DriftIsNamedByFieldAndAuthorButIsNotIllHealth) {
               ElementsAre("edited ready edited data.v (by other)", "emptied ready edited data (removed)",
                           "extended ready none", "ignored ready none", "recreated ready recreated",
                           "web ready edited spec.template.spec.containers[name=main].image (by other)"));
-  EXPECT_THAT(shop("status"), AllOf(SucceedsSaying("4 drifted"), Not(Says("hunter2"))));
+  EXPECT_THAT(shop("status"), AllOf(succeeds_saying("4 drifted"), Not(saying("hunter2"))));
 }
 
 TEST_F(Inspection, AnAutoscalerAddedLaterIsNoDrift) {
@@ -95,28 +96,28 @@ TEST_F(Inspection, ACrdThatAnotherAppHasExtendedIsNoDrift) {
   ASSERT_TRUE(succeeded(apply(widget_crd())));
   std::string extended = widget_crd();
   extended.insert(extended.rfind("}}}"), ", properties: {size: {type: integer}}");
-  ASSERT_THAT(keelson({"apply", "--name", "blog", "-f", "-"}, extended), SucceedsSaying("1 configured"));
-  EXPECT_THAT(shop("status"), SucceedsSaying("no drift"));
+  ASSERT_THAT(keelson({"apply", "--name", "blog", "-f", "-"}, extended), succeeds_saying("1 configured"));
+  EXPECT_THAT(shop("status"), succeeds_saying("no drift"));
 }
 
 TEST_F(Inspection, AMissingObjectIsUnhealthyButAHookIsNot) {
   ASSERT_TRUE(
       succeeded(apply(config("a") + config("hook", "1", ", annotations: {helm.sh/hook: pre-install}"))));
   remove("ConfigMap", "hook");
-  EXPECT_THAT(shop("status"), SucceedsSaying("no drift"));
+  EXPECT_THAT(shop("status"), succeeds_saying("no drift"));
   remove("ConfigMap", "a");
-  EXPECT_THAT(shop("status"), FailsSaying(expand("ConfigMap $NS/a is missing")));
+  EXPECT_THAT(shop("status"), fails_saying(expand("ConfigMap $NS/a is missing")));
   EXPECT_THAT(findings(), ElementsAre("a missing deleted"));
 }
 
 TEST_F(Inspection, ACrashLoopIsExplainedAsByAFailedApplyWithSecretsMasked) {
   const std::string secret =
       "---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: no database}}\n";
-  const auto explained = AllOf(FailsSaying("exit code 1"), Says("image shop:1"), Says("fatal: "),
-                               Says("kubectl logs"), Not(Says("no database")));
+  const auto explained = AllOf(fails_saying("exit code 1"), saying("image shop:1"), saying("fatal: "),
+                               saying("kubectl logs"), Not(saying("no database")));
   EXPECT_THAT(apply(workload("web", "crash-loop") + secret), explained);
 
-  EXPECT_THAT(shop("status"), AllOf(explained, Says("revision 1, failed")));
+  EXPECT_THAT(shop("status"), AllOf(explained, saying("revision 1, failed")));
   EXPECT_THAT(shop("status", {"-o", "json"}), explained);
 }
 
@@ -143,7 +144,7 @@ TEST_F(Inspection, WatchingEndsWithTheApp) {
   Running watching = start_keelson(on_shop("status", {"-w", "-o", "json"}));
   watching.await_output("\"healthy\":true");
   ASSERT_TRUE(succeeded(shop("delete")));
-  EXPECT_THAT(watching.wait(), FailsSaying("no-such-app"));
+  EXPECT_THAT(watching.wait(), fails_saying("no-such-app"));
 }
 
 }  // namespace

@@ -106,7 +106,7 @@ Response FakeCluster::answer(Call& call) {
 
 Exchange FakeCluster::serve_watch(Call& call, const std::function<bool(std::string_view)>& on_line) {
   if (auto refusal = turn_away(call)) return *refusal;
-  const Response ended{.status = call.status = 200};
+  Response ended{.status = call.status = 200};
   const auto& history = store_.history();
   const fake::Filter filter(call);
   const std::size_t cuts = cuts_;

@@ -27,6 +27,7 @@ Record after_run(Record record, const std::string& content, bool succeeded) {
 
 std::vector<int> numbers_of(const Record& record) {
   std::vector<int> numbers;
+  numbers.reserve(record.revisions.size());
   for (const Revision& revision : record.revisions) numbers.push_back(revision.number);
   return numbers;
 }

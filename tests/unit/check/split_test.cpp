@@ -83,13 +83,18 @@ TEST(Split, NeverDeletesASystemNamespace) {
 }
 
 TEST(Split, KeepsTextAndComments) {
+  const std::string list = R"(---
+kind: List
+apiVersion: v1
+items:
+# One.
+- {apiVersion: v1, kind: Secret, metadata: {name: a}}
+- {apiVersion: v1, kind: Secret, metadata: {name: b}}
+)";
   const std::vector<std::string> pieces{
       "# A licence.\n---\n", "--- # About the map.\n",
       "apiVersion:   v1  # Spaced out.\nkind: ConfigMap\nmetadata: {name: 'a'}\ndata:\n  text: |+\n    x\n\n",
-      "---\nkind: List\napiVersion: v1\nitems:\n# One.\n- {apiVersion: v1, kind: Secret, metadata: {name: "
-      "a}}\n"
-      "- {apiVersion: v1, kind: Secret, metadata: {name: b}}\n",
-      "---\n# The end.\n"};
+      list, "---\n# The end.\n"};
   const Split split = cut(join(pieces, ""));
   const std::string& written = split.files.front().text;
   for (const std::string& kept :

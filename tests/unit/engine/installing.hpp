@@ -60,6 +60,7 @@ class Installing : public testing::Test {
       std::string& line = lines.emplace_back(failure.diagnostic.code);
       if (failure.object) line += ": " + failure.object->name;
       std::vector<std::string> blocked;
+      blocked.reserve(failure.blocked.size());
       for (const ObjectKey& key : failure.blocked) blocked.push_back(key.name);
       std::ranges::sort(blocked);
       if (!blocked.empty()) line += ", blocking " + join(blocked, " ");

@@ -21,6 +21,7 @@ TEST(ModuleLayout, OrdersModulesByTheirPrefixThenTheirName) {
           {{"100-a/x", ""}, {"020-cert-manager/x", ""}, {"zeta/x", ""}, {"3scale/x", ""}, {"0-b/x", ""}})
           .value();
   std::vector<std::string> found;
+  found.reserve(layout.modules.size());
   for (const Module& m : layout.modules) found.push_back(format("{} {} {}", m.order, m.name, m.key));
   EXPECT_THAT(found, ElementsAre("0 b b", "1 3scale 3scale", "1 zeta zeta", "20 cert-manager certManager",
                                  "100 a a"));

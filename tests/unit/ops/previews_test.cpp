@@ -42,6 +42,7 @@ TEST(OfflinePlan, ItsLongestChainRunsThroughAWebhooksBackend) {
                    {});
   ASSERT_TRUE(plan.outcome.succeeded());
   std::vector<std::string> chain;
+  chain.reserve(plan.longest_chain.size());
   for (const std::size_t step : plan.longest_chain)
     chain.push_back(plan.changes.at(*plan.steps[step].change).object.kind + " " + plan.steps[step].milestone);
   EXPECT_THAT(chain, testing::ElementsAre("Namespace applied", "Deployment applied", "Deployment ready",
