@@ -20,7 +20,8 @@ constexpr auto kStructuralTypes =
 // clang-format off
 // What a structural schema allows anywhere, and what it allows only outside allOf and its kin.
 constexpr auto kValueKeywords = std::to_array<std::string_view>({
-    "format", "maximum", "exclusiveMaximum", "minimum", "exclusiveMinimum", "maxLength", "minLength", "pattern",
+    "format", "maximum", "exclusiveMaximum", "minimum", "exclusiveMinimum",
+    "maxLength", "minLength", "pattern",
     "maxItems", "minItems", "multipleOf", "enum", "maxProperties", "minProperties", "required", "items",
     "properties", "allOf", "anyOf", "oneOf", "not", "example", "externalDocs"});
 constexpr auto kStructureKeywords = std::to_array<std::string_view>({

@@ -106,7 +106,8 @@ spec:
   - {type: Resource, resource: {name: cpu, targetAverageUtilization: 50}}
   - {type: ContainerResource, containerResource: {name: memory, container: main, targetAverageValue: 1Gi}}
   - {type: Pods, pods: {metricName: packets, targetAverageValue: 1k, selector: {matchLabels: {a: b}}}}
-  - {type: Object, object: {target: {apiVersion: v1, kind: Service, name: old}, metricName: hits, targetValue: 2}}
+  - {type: Object, object: {target: {apiVersion: v1, kind: Service, name: old}, metricName: hits,
+      targetValue: 2}}
   - {type: External, external: {metricName: queue, metricSelector: {matchLabels: {a: b}}, targetValue: 3}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1beta1

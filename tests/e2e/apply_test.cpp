@@ -77,7 +77,8 @@ spec:
     served: true
     storage: true
     schema:
-      openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {watts: {type: integer}}}}}
+      openAPIV3Schema: {type: object, properties: {spec: {type: object,
+          properties: {watts: {type: integer}}}}}
 )";
   static constexpr const char* kLantern =
       "---\n{apiVersion: $GROUP/v1, kind: Lantern, metadata: {name: first}, spec: {watts: 40}}\n";

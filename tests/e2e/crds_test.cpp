@@ -79,7 +79,8 @@ TEST_F(Crds, CheckComparesTwoReleasesWithoutACluster) {
 breaking: true
 crds:
 - name: widgets.$GROUP
-  changes: [{risk: loses-data, type: field-removed, versions: [v1], path: spec.colour, message: field removed}]
+  changes: [{risk: loses-data, type: field-removed, versions: [v1], path: spec.colour,
+      message: field removed}]
 diagnostics: [])")));
 }
 

@@ -212,7 +212,8 @@ TEST_F(Deletion, AnAggregatedRoleIsNoDriftAndLeavesNoShell) {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS-all}, rules: [],
  aggregationRule: {clusterRoleSelectors: [{matchLabels: {feeds: $NS}}]}}
 ---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS-part, labels: {feeds: $NS}},
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS-part,
+    labels: {feeds: $NS}},
  rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
 )";
   ASSERT_TRUE(succeeded(apply("---" + roles)));

@@ -16,7 +16,8 @@ metadata: {{name: web}}
 spec:
   selector: {{matchLabels: {{app: web}}}}
   template:
-    metadata: {{labels: {{app: web, release: r{0}}}, annotations: {{sandbox.keelson.dev/behavior: never-ready}}}}
+    metadata: {{labels: {{app: web, release: r{0}}},
+        annotations: {{sandbox.keelson.dev/behavior: never-ready}}}}
     spec: {{containers: [{{name: main, image: example.com/web}}]}}
 ---
 {{apiVersion: v1, kind: ConfigMap, metadata: {{name: r{0}}}}}

@@ -75,7 +75,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {{name: web}}
 spec: {{{}, paused: true, selector: {{matchLabels: {{app: web}}}},
-  template: {{metadata: {{labels: {{app: web}}}}, spec: {{containers: [{{name: web, image: "web:1", {}}}]}}}}}}
+  template: {{metadata: {{labels: {{app: web}}}}, spec: {{containers: [{{name: web, image: "web:1",
+      {}}}]}}}}}}
 )",
                   spec, container);
   }

@@ -198,7 +198,8 @@ TEST_F(RunLease, ALeaderThatCannotRenewIsAskedToStopAndThenKilledBeforeTheNextLe
  rules: [{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: lead},
- roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: lead}, subjects: [{kind: User, name: $NS}]})");
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: lead}, subjects: [{kind: User,
+     name: $NS}]})");
   eventually("the rights", [&] {
     return kubectl({"auth", "can-i", "update", "leases", "--as", "$NS"}).code == 0;
   });

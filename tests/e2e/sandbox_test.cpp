@@ -208,7 +208,8 @@ spec:
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
 metadata: {name: v1.metrics.$GROUP}
-spec: {group: metrics.$GROUP, version: v1, groupPriorityMinimum: 9, versionPriority: 9, service: {namespace: $NS, name: hook}}
+spec: {group: metrics.$GROUP, version: v1, groupPriorityMinimum: 9, versionPriority: 9,
+    service: {namespace: $NS, name: hook}}
 )");
   eventually("a conversion",
              [&] { return api().get_path(expand("/apis/$GROUP/v2/namespaces/$NS/widgets/w")).has_value(); });
@@ -220,7 +221,8 @@ spec: {group: metrics.$GROUP, version: v1, groupPriorityMinimum: 9, versionPrior
 
 TEST_F(SandboxTest, ClaimsBindAndLoadBalancersGetAnAddress) {
   put(R"(
-{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, provisioner: $GROUP/disk, volumeBindingMode: WaitForFirstConsumer}
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, provisioner: $GROUP/disk,
+    volumeBindingMode: WaitForFirstConsumer}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -265,7 +267,8 @@ spec:
     subresources: {status: {}}
     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 ---
-{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: web}, spec: {secretName: tls, dnsNames: [web.test]}}
+{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: web}, spec: {secretName: tls,
+    dnsNames: [web.test]}}
 )");
   await_condition("Certificate.cert-manager.io", "web", "Ready");
   await_condition("Pod", "web", "Ready");

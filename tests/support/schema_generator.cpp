@@ -31,7 +31,8 @@ Json SchemaGenerator::scalar_schema() {
                            {not: {enum: [a]}}, {anyOf: [{maxLength: 1}, {pattern: b}]}])");
     } else {
       add_one_of(node, R"([{minimum: 1}, {maximum: 3}, {minimum: 0, exclusiveMinimum: true}, {multipleOf: 2},
-                           {maximum: 4, exclusiveMaximum: true}, {enum: [1, 4]}, {oneOf: [{minimum: 1}, {maximum: 3}]},
+                           {maximum: 4, exclusiveMaximum: true}, {enum: [1, 4]}, {oneOf: [{minimum: 1},
+                               {maximum: 3}]},
                            {allOf: [{minimum: 0}, {maximum: 3}]}])");
     }
   }

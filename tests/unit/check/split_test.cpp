@@ -107,8 +107,8 @@ items:
 }
 
 TEST(Split, WritesJsonSoThatItReadsTheSameAmongYaml) {
-  const std::string_view json =
-      R"({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"a": "\/\ud83d\ude00"}})";
+  const std::string_view json = R"({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"},)"
+                                R"( "data": {"a": "\/\ud83d\ude00"}})";
   const std::string written = cut(json).files.front().text;
   EXPECT_THAT(written, Not(HasSubstr("\\/")));
   EXPECT_EQ(read(written).at(0).body, read(json).at(0).body);

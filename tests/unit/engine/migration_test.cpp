@@ -141,7 +141,8 @@ metadata:
   - {manager: a, operation: Update, apiVersion: example.test/v1, fieldsV1: {"f:spec": {"f:new": {}}}}
   - {manager: a, operation: Apply, apiVersion: example.test/v1alpha1, fieldsV1: {"f:status": {}}})");
   EXPECT_EQ(Json(carried_over_entries(instance, {"v1alpha1"})), widgets::yaml(R"(
-- {manager: a, operation: Update, apiVersion: example.test/v1, fieldsV1: {"f:spec": {"f:old": {}, "f:new": {}}}}
+- {manager: a, operation: Update, apiVersion: example.test/v1, fieldsV1: {"f:spec": {"f:old": {},
+    "f:new": {}}}}
 - {manager: a, operation: Apply, apiVersion: example.test/v1, fieldsV1: {"f:status": {}}})"));
 }
 
@@ -153,7 +154,8 @@ apiVersion: example.test/v1
 spec: {keyed: [{name: a, x: 1}, {name: b, x: 1}], whole: [{x: 1}]}
 metadata:
   managedFields:
-  - {manager: a, apiVersion: example.test/v1, fieldsV1: {"f:spec": {"f:keyed": {'k:{"name":"a"}': {"f:x": {}}}}}}
+  - {manager: a, apiVersion: example.test/v1,
+      fieldsV1: {"f:spec": {"f:keyed": {'k:{"name":"a"}': {"f:x": {}}}}}}
   - {manager: b, apiVersion: example.test/v2, fieldsV1: {"f:spec": {"f:whole": {}}}})");
   const auto owners = [&](const std::string& list, std::size_t index, bool converts) {
     const schema::InstancePath path{{.name = "spec"},

@@ -34,9 +34,9 @@ TEST(Findings, JsonHasTheFindingsAndTheNeeds) {
   EXPECT_EQ(bool_at(json, "passed"), false);
   EXPECT_EQ(integer_at(json, "errors"), 2);
   EXPECT_EQ(integer_at(items_at(json, "findings").at(0), "line"), 7);
-  EXPECT_EQ(
-      to_json(at(json, "needs")),
-      R"([{"type":"kind","name":"Issuer.cert-manager.io/v1","provider":"cert-manager","file":"","line":0,"new":true}])");
+  EXPECT_EQ(to_json(at(json, "needs")),
+            R"([{"type":"kind","name":"Issuer.cert-manager.io/v1","provider":"cert-manager",)"
+            R"("file":"","line":0,"new":true}])");
 }
 
 TEST(Findings, SarifHasOneRulePerCodeAndValidLocations) {
@@ -45,9 +45,9 @@ TEST(Findings, SarifHasOneRulePerCodeAndValidLocations) {
   EXPECT_EQ(to_json(at(run, "tool.driver.rules")), R"([{"id":"missing-kind"},{"id":"too-large"}])");
   const JsonArray& results = items_at(run, "results");
   ASSERT_EQ(results.size(), 3);
-  EXPECT_EQ(
-      to_json(at(results[0], "locations")),
-      R"([{"physicalLocation":{"artifactLocation":{"uri":"my%20dir/a%231.yaml"},"region":{"startLine":7}}}])");
+  EXPECT_EQ(to_json(at(results[0], "locations")),
+            R"([{"physicalLocation":{"artifactLocation":{"uri":"my%20dir/a%231.yaml"},)"
+            R"("region":{"startLine":7}}}])");
   EXPECT_EQ(to_json(at(results[1], "locations")),
             R"([{"physicalLocation":{"artifactLocation":{"uri":"file:///tmp/b.yaml"}}}])");
   EXPECT_EQ(text_at(results[0], "message.text"), "no Widget\nhelp: add it");

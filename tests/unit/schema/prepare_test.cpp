@@ -236,11 +236,13 @@ spec: {jobTemplate: {spec: {template: {spec: {
   imagePullSecrets: [{name: a}, {name: b}, {name: a}],
   hostAliases: [{ip: "::1", hostnames: [a]}, {ip: "::1", hostnames: [b]}],
   initContainers: [{name: c, ports: [
-    {containerPort: 53, name: a}, {containerPort: 53, protocol: UDP}, {containerPort: 53, protocol: TCP}]}]}}}}})"));
+    {containerPort: 53, name: a}, {containerPort: 53, protocol: UDP}, {containerPort: 53,
+        protocol: TCP}]}]}}}}})"));
   expect_value(at(result.objects.at(0).body, "spec.jobTemplate.spec.template.spec"), R"(
 imagePullSecrets: [{name: b}, {name: a}]
 hostAliases: [{ip: "::1", hostnames: [a, b]}]
-initContainers: [{name: c, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 53, protocol: TCP}]}])");
+initContainers: [{name: c, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 53,
+    protocol: TCP}]}])");
   EXPECT_EQ(codes_in(result.diagnostics), std::vector<std::string>(3, "repeated-list-key"));
 }
 

@@ -17,9 +17,9 @@ using testing::ElementsAre;
 using testing::Field;
 
 std::string manifest_named(std::string_view name, std::string_view tier = "web") {
-  return format(
-      R"({{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {{"name": "{}", "labels": {{"tier": "{}"}}}}}})",
-      name, tier);
+  return format(R"({{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {{"name": "{}",)"
+                R"( "labels": {{"tier": "{}"}}}}}})",
+                name, tier);
 }
 
 struct Loading : testing::Test {
