@@ -67,6 +67,7 @@ class Adoption {
     std::map<ObjectKey, Object> kept;
     for (Object& manifest : predecessor_.manifests) kept.emplace(manifest.key, std::move(manifest));
     std::vector<engine::Sought> sought;
+    sought.reserve(predecessor_.members.size());
     for (const ObjectKey& key : predecessor_.members) {
       sought.push_back({served_.find(key.group_kind()), key,
                         kept.contains(key) ? cluster::Detail::Metadata : cluster::Detail::Whole});

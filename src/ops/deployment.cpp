@@ -22,6 +22,7 @@ constexpr std::string_view kRollbackTo = "rollback to ";
 
 Diagnostic no_revision(const app::AppId& app, const app::Record& record, std::optional<int> number) {
   std::vector<std::string> numbers;
+  numbers.reserve(record.revisions.size());
   for (const app::Revision& revision : record.revisions) numbers.push_back(std::to_string(revision.number));
   return {.code = "no-such-revision",
           .message = number ? format("app {} has no revision {}", to_string(app), *number)

@@ -95,6 +95,7 @@ class Uninstall {
   // A file that was applied under a name means that app, if it lists all of it and nothing else.
   std::optional<app::AppId> sole_app_in_file() {
     std::vector<engine::Sought> sought;
+    sought.reserve(in_file_.size());
     for (const ObjectKey& key : in_file_) sought.push_back({served_.find(key.group_kind()), key});
     std::optional<std::vector<std::string>> managers;
     for (const engine::Sighting& sighting : engine::survey(run_.api(), sought)) {

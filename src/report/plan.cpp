@@ -75,6 +75,7 @@ std::string waits_section(const Plan& plan, const PlanStep& step, Style style) {
                    style.paint(Ink::Dim, describe_reason(wait)));
     if (needed.change) continue;
     std::vector<std::string> members;
+    members.reserve(needed.waits.size());
     for (const PlanStep::Wait& member : needed.waits) members.push_back(describe_step(plan, member.step));
     text += format("      that is: {}\n", some_of(members, 5));
   }
