@@ -12,6 +12,7 @@
 
 #include "keelson/diagnostic.hpp"
 #include "keelson/object_key.hpp"
+#include "keelson/timing.hpp"
 
 namespace keelson {
 
@@ -48,6 +49,7 @@ struct Outcome {
   std::optional<int> revision;            // Of a named app.
   bool interrupted = false;
   std::chrono::milliseconds elapsed{};
+  std::vector<Stage> critical_path;  // What took that time, in order.
 
   bool succeeded() const { return failures.empty() && !interrupted; }
 };

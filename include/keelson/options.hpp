@@ -15,6 +15,7 @@ namespace keelson {
 struct Control {
   Observer observer;
   std::stop_token stop;  // May be triggered from any thread.
+  Tracer tracer;
 };
 
 // An app, or just a default namespace if it has no name.

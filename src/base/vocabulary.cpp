@@ -16,6 +16,10 @@ std::string kubectl_name(const ObjectKey& key) {
   return lowercase(to_string(key.group_kind())) + "/" + key.name;
 }
 
+std::string to_string(const Stage& stage) {
+  return stage.object ? to_string(*stage.object) + " to be " + stage.activity : stage.activity;
+}
+
 std::string_view to_string(Action action) {
   switch (action) {
     case Action::Created: return "created";

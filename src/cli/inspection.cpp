@@ -9,6 +9,7 @@ Flags inspection_flags(OperationFlags& flags) {
   Flags all = operation_flags(flags);
   std::ranges::find(all, "output", &Flag::name)->choices = {"text", "json"};
   std::ranges::find(all, "namespace", &Flag::name)->help = "The namespace of the app's record";
+  std::erase_if(all, [](const Flag& flag) { return flag.name == "trace"; });
   return all;
 }
 

@@ -2,12 +2,19 @@
 
 #include "cli/signals.hpp"
 #include "ops/policy.hpp"
+#include "os/files.hpp"
 #include "report/reporter.hpp"
+#include "report/trace.hpp"
 
 namespace keelson::cli {
 
 Flags operation_flags(OperationFlags& flags) {
   Flags all{{.name = "timeout", .help = "Give up after this long; 0 means never", .target = &flags.timeout},
+            {.name = "trace",
+             .value_name = "FILE",
+             .help = "Write a Chrome trace of every step and request",
+             .target = &flags.trace,
+             .refuses_empty = true},
             namespace_flag(flags.app.ns)};
   for (const Flags& more : {output_flags(flags.output), connection_flags(flags.connection)}) {
     all.insert(all.end(), more.begin(), more.end());
@@ -105,9 +112,20 @@ int run_operation(const OperationFlags& flags, std::string_view name,
   options.suffix = std::move(suffix);
   const Interrupts interrupts;
   const auto reporter = report::make_reporter(options);
-  const Control control{reporter->observer(), interrupts.token()};
-  auto client = Client::connect(flags.connection);
+  Control control{reporter->observer(), interrupts.token()};
+  std::vector<Span> spans;
+  if (!flags.trace.empty()) control.tracer = [&](const Span& span) { spans.push_back(span); };
+  const auto write_trace = [&](std::string_view text) {
+    return flags.trace.empty() ? Result<>{} : os::write_file(flags.trace, text, os::Access::Shared);
+  };
+  // A trace that cannot be written stops the run before it changes anything.
+  const Result<> writable = write_trace("");
+  auto client = writable ? Client::connect(flags.connection) : writable.error();
   const Outcome outcome = client ? operation(*client, control) : refused({client.error()}, control);
+  if (auto written = writable ? write_trace(report::chrome_trace(std::move(spans))) : Result<>{}; !written) {
+    written.error().severity = Severity::Warning;
+    reporter->on(event::Noted{written.error()});
+  }
   reporter->finish(outcome, name);
   return outcome.succeeded() ? kSuccess : kFailure;
 }

@@ -15,6 +15,7 @@ struct OperationFlags {
   AppName app;
   OutputFlags output;
   Duration timeout = 10min;
+  std::string trace;  // A file.
 
   std::chrono::milliseconds timeout_ms() const {
     return std::chrono::ceil<std::chrono::milliseconds>(timeout);
@@ -22,7 +23,7 @@ struct OperationFlags {
   LoadOptions load_options() const { return {.app = app, .timeout = timeout_ms()}; }
 };
 
-// --timeout, -n, and the flags for output and for the connection.
+// --timeout, --trace, -n, and the flags for output and for the connection.
 Flags operation_flags(OperationFlags& flags);
 
 // --delete-crds, --delete-namespaces and --delete-claims.

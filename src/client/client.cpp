@@ -4,6 +4,7 @@
 
 #include "app/store.hpp"
 #include "client/state.hpp"
+#include "cluster/traced_cluster.hpp"
 #include "ops/apply.hpp"
 #include "ops/uninstall.hpp"
 #include "sources/load.hpp"
@@ -25,9 +26,10 @@ bool was_deployed(const ops::Session& session, const AppName& name) {
 
 Outcome Client::State::operate(Duration timeout, const Control& control,
                                const std::function<void(const ops::Session&)>& operation) {
+  cluster::TracedCluster cluster{runtime.loop(), *connected.cluster, control.tracer};
   // Shared, since a request to stop may be delivered after the run has ended.
   const auto run =
-      std::make_shared<engine::Run>(runtime.loop(), *connected.cluster, control.observer, timeout);
+      std::make_shared<engine::Run>(runtime.loop(), cluster, control.observer, timeout, control.tracer);
   if (control.stop.stop_requested()) run->interrupt();
   const auto interrupt = [weak = std::weak_ptr{run}] {
     if (const auto running = weak.lock()) running->interrupt();

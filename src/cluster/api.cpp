@@ -34,6 +34,13 @@ Reply<Json> body_of(const Reply<Response>& response) {
   return std::move(*body);
 }
 
+// Writes to one collection meet the same webhooks. Reads differ too much to be compared.
+std::string sort_of(const Request& request) {
+  if (request.method == "GET") return "";
+  const std::string_view path = std::string_view{request.path}.substr(0, request.path.find('?'));
+  return request.method + std::string{request.method == "POST" ? path : path.substr(0, path.rfind('/'))};
+}
+
 // A cold watch cache asks for a pause of seconds, but is usually warm within milliseconds.
 bool is_cold_cache(const Error& error) { return contains(error.message, "storage is (re)initializing"); }
 
@@ -77,7 +84,7 @@ Exchange Api::attempt(const Request& request) {
   if (write_gate_ && request.method != "GET") write_gate_();
   const Instant sent = loop_.now();
   Exchange exchange = cluster_.send(request);
-  if (exchange && exchange->status < 300) throttle_.record_success(loop_.now() - sent);
+  if (exchange && exchange->status < 300) throttle_.record_success(sort_of(request), loop_.now() - sent);
   return exchange;
 }
 

@@ -110,6 +110,9 @@ class Api {
   // Every attempt at a write first calls `gate`, which may hold it back.
   void gate_writes(std::function<void()> gate) { write_gate_ = std::move(gate); }
 
+  // How many requests may be in flight just now.
+  std::size_t width() const { return throttle_.width(); }
+
   // What is being retried, if the latest request went badly. It explains a timeout.
   const std::optional<Error>& outage() const { return outage_; }
 

@@ -11,12 +11,14 @@ constexpr Duration kWindUpWhenHalted = 1s;
 
 }  // namespace
 
-Run::Run(Loop& loop, cluster::Cluster& cluster, Observer observer, Duration timeout)
+Run::Run(Loop& loop, cluster::Cluster& cluster, Observer observer, Duration timeout, Tracer tracer)
     : api_(loop, cluster),
       observer_(std::move(observer)),
+      tracer_(std::move(tracer)),
       timeout_(timeout > 0s ? timeout : kNoTimeLimit),
       started_(loop.now()),
       deadline_(started_ + timeout_),
+      staged_until_(started_),
       halt_(loop) {}
 
 void Run::emit(const Event& event) const {
@@ -55,6 +57,27 @@ void Run::fail(const ObjectKey& object, Diagnostic diagnostic, const std::string
   outcome_.failures[earlier->second].blocked.push_back(object);
 }
 
+void Run::trace(Span::Kind kind, std::string name, std::string detail, Instant start) {
+  if (tracer_) tracer_({kind, std::move(name), redactor_(std::move(detail)), start, loop().now()});
+}
+
+void Run::pass_stage(std::optional<ObjectKey> object, std::string_view activity, Instant end) {
+  const auto since_start = [this](Instant when) {
+    return std::chrono::floor<std::chrono::milliseconds>(when - started_);
+  };
+  // Rounded this way, the stages add up to the whole.
+  const Stage stage{std::move(object), std::string{activity}, since_start(end) - since_start(staged_until_)};
+  if (stage.duration <= 0ms) return;
+  if (tracer_) tracer_({Span::Kind::Stage, to_string(stage), "", staged_until_, end});
+  staged_until_ = end;
+  std::vector<Stage>& path = outcome_.critical_path;
+  if (!path.empty() && path.back().object == stage.object && path.back().activity == stage.activity) {
+    path.back().duration += stage.duration;
+  } else {
+    path.push_back(stage);
+  }
+}
+
 bool Run::report(const Diagnostics& diagnostics) {
   const std::size_t before = outcome_.failures.size();
   for (const Diagnostic& diagnostic : diagnostics) {
@@ -86,6 +109,7 @@ Run::End Run::bounded(const Work& work) {
 bool Run::attempt(std::string_view doing, const std::function<Result<>()>& work) {
   Result<> result;
   const End end = bounded([&] { result = work(); });
+  pass_stage(std::nullopt, doing, loop().now());
   if (end == End::TimedOut) {
     Diagnostic late{.code = "timeout",
                     .message = format("timed out after {} while {}", format_duration(timeout_), doing)};
@@ -105,7 +129,9 @@ bool Run::wind_up(const Work& work) {
 }
 
 Outcome Run::finish() {
-  outcome_.elapsed = std::chrono::duration_cast<std::chrono::milliseconds>(loop().now() - started_);
+  const Instant now = loop().now();
+  if (!outcome_.critical_path.empty()) pass_stage(std::nullopt, "finishing", now);
+  outcome_.elapsed = std::chrono::floor<std::chrono::milliseconds>(now - started_);
   return std::move(outcome_);
 }
 

@@ -17,7 +17,7 @@ namespace keelson::engine {
 class Run {
  public:
   // A timeout of zero means none.
-  Run(Loop& loop, cluster::Cluster& cluster, Observer observer, Duration timeout);
+  Run(Loop& loop, cluster::Cluster& cluster, Observer observer, Duration timeout, Tracer tracer = {});
 
   cluster::Api& api() { return api_; }
   Loop& loop() { return api_.loop(); }
@@ -35,6 +35,13 @@ class Run {
 
   // An object whose `cause` is that of an earlier failure is only listed under it.
   void fail(const ObjectKey& object, Diagnostic diagnostic, const std::string& cause);
+
+  // For a trace, if one is wanted. The span ends now.
+  bool is_traced() const { return static_cast<bool>(tracer_); }
+  void trace(Span::Kind kind, std::string name, std::string detail, Instant start);
+
+  // Extends the critical path to `end`. The stage gets all the time since the one before it.
+  void pass_stage(std::optional<ObjectKey> object, std::string_view activity, Instant end);
 
   // Errors become failures, and the rest notes. True if there was no error.
   bool report(const Diagnostics& diagnostics);
@@ -60,8 +67,9 @@ class Run {
 
   cluster::Api api_;
   Observer observer_;
+  Tracer tracer_;
   Duration timeout_;
-  Instant started_, deadline_;
+  Instant started_, deadline_, staged_until_;
   Latch halt_;
   Redactor redactor_;
   Outcome outcome_;

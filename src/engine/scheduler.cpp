@@ -7,12 +7,10 @@
 
 #include "base/text.hpp"
 #include "engine/agenda.hpp"
+#include "engine/timeline.hpp"
 
 namespace keelson::engine {
 namespace {
-
-// Writes beyond what the throttle lets through stay on the agenda, where a more urgent one can overtake them.
-constexpr auto kWritesAtOnce = static_cast<std::size_t>(cluster::Throttle::kWidest);
 
 constexpr std::size_t kMostStallsExplained = 20;
 
@@ -34,6 +32,7 @@ class Scheduler {
         schedule_(schedule),
         steps_(steps),
         agenda_(schedule.graph, schedule.objects, schedule.goals),
+        timeline_(schedule.graph),
         news_(run.loop()) {
     // Copied, as an object learns its scope only when its kind appears.
     for (const Object& object : schedule.objects) keys_.push_back(object.key);
@@ -43,7 +42,10 @@ class Scheduler {
     const Run::End end = run_.bounded([this] { drive(); });
     collect();
     if (end == Run::End::TimedOut) time_out();
-    active_.clear();
+    while (!active_.empty()) stop(active_.begin()->first);
+    for (const auto& [id, at] : timeline_.critical_path()) {
+      if (step(id).object) run_.pass_stage(keys_[*step(id).object], goal_of(step(id).milestone), at);
+    }
     if (!run_.halted()) explain_stalls();
     for (RootCause& cause : causes_) run_.fail(std::move(cause.failure));
     // The last step may have ended just as time ran out.
@@ -55,6 +57,7 @@ class Scheduler {
     Active(Scheduler& owner, StepId step) : scheduler(owner), id(step), task(owner.run_.loop()) {}
 
     void waiting(std::string why, bool is_troubled) override {
+      if (why != reason) end_wait();
       if (why != reason || is_troubled != troubled) {
         if (const auto object = scheduler.step(id).object) {
           scheduler.run_.waiting(scheduler.keys_[*object], why, is_troubled);
@@ -68,6 +71,7 @@ class Scheduler {
     }
     void rests_on(std::vector<StepId> steps) override {
       rests = std::move(steps);
+      if (!rests.empty()) last_rests = rests;
       scheduler.news_.notify_all();
     }
     void stuck(std::optional<Instant> when) override {
@@ -84,12 +88,18 @@ class Scheduler {
       scheduler.news_.wait([&] { return std::ranges::all_of(steps, [&](StepId s) { return is_done(s); }); });
     }
 
+    void end_wait() {
+      if (!reason.empty()) scheduler.trace(Span::Kind::Wait, id, reason, waiting_since);
+      waiting_since = scheduler.run_.loop().now();
+    }
+
     Scheduler& scheduler;
     StepId id;
+    Instant started = scheduler.run_.loop().now(), waiting_since = started;
     std::string reason;
     bool troubled = false, is_stuck = false;
     std::optional<Instant> evidence;
-    std::vector<StepId> rests;
+    std::vector<StepId> rests, last_rests;
     TaskGroup task;
   };
 
@@ -101,6 +111,12 @@ class Scheduler {
   };
 
   const graph::Step& step(StepId id) const { return schedule_.graph.steps()[id]; }
+
+  void trace(Span::Kind kind, StepId id, const std::string& detail, Instant start) {
+    if (!run_.is_traced()) return;
+    const Stage stage{keys_[*step(id).object], std::string{goal_of(step(id).milestone)}};
+    run_.trace(kind, to_string(stage), detail, start);
+  }
 
   std::vector<Holdup> holdups_of(StepId goal) const {
     std::vector<Holdup> holdups;
@@ -127,7 +143,8 @@ class Scheduler {
   void drive() {
     for (;;) {
       collect();
-      while (const auto id = agenda_.start_next(writing_.size() < kWritesAtOnce)) start(*id);
+      // Writes that the throttle would hold stay on the agenda, where a more urgent one can overtake them.
+      while (const auto id = agenda_.start_next(writing_.size() < run_.api().width())) start(*id);
       if (active_.empty()) return;
       if (block_those_resting_on_failures() || (schedule_.fail_fast && give_up_if_hopeless())) continue;
       if (ended_.empty()) news_.wait();
@@ -137,6 +154,7 @@ class Scheduler {
   void start(StepId id) {
     if (step(id).milestone == Milestone::Barrier) {
       agenda_.finish(id);
+      timeline_.record({id, run_.loop().now()});
       return news_.notify_all();
     }
     if (is_write(step(id))) writing_.insert(id);
@@ -151,7 +169,12 @@ class Scheduler {
 
   void stop(StepId id) {
     writing_.erase(id);
-    active_.extract(id);  // Out of the map first: ending its task lets others run.
+    const auto stopped = active_.extract(id);  // Out of the map first: ending its task lets others run.
+    if (!stopped) return;
+    Active& active = *stopped.mapped();
+    timeline_.record({id, run_.loop().now()}, active.last_rests);
+    active.end_wait();
+    trace(Span::Kind::Step, id, "", active.started);
   }
 
   void collect() {
@@ -288,6 +311,7 @@ class Scheduler {
   const Schedule& schedule_;
   Steps& steps_;
   Agenda agenda_;
+  Timeline timeline_;
   std::vector<ObjectKey> keys_;
   Signal news_;
   std::optional<Instant> last_change_;

@@ -65,6 +65,15 @@ mode_t mode_for(Access access) {
   return access == Access::Program ? 0777 : 0666;
 }
 
+bool write_all(const Descriptor& file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<std::string> environment(const std::string& name) {
@@ -92,15 +101,17 @@ Result<std::string> read_standard_input(Runtime& runtime, std::size_t limit) {
 }
 
 Result<> write_file(const Path& path, std::string_view bytes, Access access) {
+  // Renaming would replace the pipe, or /dev/stdout, itself.
+  std::error_code absent;
+  if (access == Access::Shared && (is_other(status(path, absent)) || path.parent_path() == "/dev")) {
+    const Descriptor file{::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)};
+    if (!file || !write_all(file, bytes)) return unwritable(path, errno);
+    return {};
+  }
   const std::string draft = format("{}.{:08x}.tmp", path.string(), std::random_device{}());
   const Descriptor file{::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode_for(access))};
   if (!file) return unwritable(path, errno);
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) break;
-    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-  if (bytes.empty() && ::rename(draft.c_str(), path.c_str()) == 0) return {};
+  if (write_all(file, bytes) && ::rename(draft.c_str(), path.c_str()) == 0) return {};
   const int number = errno;
   ::unlink(draft.c_str());
   return unwritable(path, number);

@@ -81,6 +81,12 @@ JsonObject json_of(const Event& event) { return std::visit(EventShape{}, event);
 JsonObject json_of(const Outcome& outcome, std::string_view operation) {
   JsonObject actions;
   for (const auto& [action, count] : outcome.actions) actions[to_string(action)] = count;
+  JsonArray stages;
+  for (const Stage& stage : outcome.critical_path) {
+    stages.emplace_back(JsonObject{{"object", stage.object ? Json(json_of(*stage.object)) : Json()},
+                                   {"activity", stage.activity},
+                                   {"durationMs", stage.duration.count()}});
+  }
   return {{"type", "outcome"},
           {"operation", operation},
           {"succeeded", outcome.succeeded()},
@@ -91,6 +97,7 @@ JsonObject json_of(const Outcome& outcome, std::string_view operation) {
           {"actions", std::move(actions)},
           {"revision", or_null(outcome.revision)},
           {"elapsedMs", outcome.elapsed.count()},
+          {"criticalPath", std::move(stages)},
           {"failures", json_list(outcome.failures)}};
 }
 

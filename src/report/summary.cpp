@@ -12,6 +12,8 @@ namespace keelson::report {
 namespace {
 
 constexpr std::size_t kUnfinishedShown = 5;
+constexpr Duration kLongRun = 10s;
+constexpr int kMostStagesShown = 5;
 
 // Each reason once, since an operator may be kept with dozens of objects that it needs.
 std::string kept_section(const Progress& progress, Verbosity verbosity, Style style) {
@@ -44,6 +46,22 @@ std::string unfinished_section(const Progress& progress, Style style) {
     unnamed -= 1 + wait.others;
   }
   return unnamed == 0 ? text : text + format("{} {}\n", label, count_of(unnamed, "more object"));
+}
+
+// In full if asked for. Otherwise only the stages that made a long run long.
+std::string time_section(const Outcome& outcome, Verbosity verbosity) {
+  std::vector<Stage> stages = outcome.critical_path;
+  if (verbosity != Verbosity::Verbose) {
+    if (!outcome.succeeded() || outcome.elapsed < kLongRun) return "";
+    std::erase_if(stages,
+                  [&](const Stage& stage) { return stage.duration < outcome.elapsed / kMostStagesShown; });
+  }
+  std::string text;
+  for (const Stage& stage : stages) {
+    text += format("took {}{} {}\n", format_duration(stage.duration), stage.object ? " for" : "",
+                   printable_line(to_string(stage)));
+  }
+  return text;
 }
 
 std::string verdict_line(const Outcome& outcome, std::string_view operation, const Options& options,
@@ -90,6 +108,7 @@ std::string render_summary(const Outcome& outcome, std::string_view operation, c
     text += format("{} not verified: {} no status to check\n", count_of(outcome.unverified, "object"),
                    outcome.unverified == 1 ? "it reports" : "they report");
   }
+  text += time_section(outcome, options.verbosity);
   text += verdict_line(outcome, operation, options, style);
   if (outcome.interrupted) text += "Run the same command again to carry on.\n";
   return text;

@@ -94,6 +94,13 @@ class Throttling : public Retrying {
         loop, requests, [&](std::size_t) { EXPECT_TRUE(probe()); }, requests);
     return std::ranges::count(server.calls(), server.calls()[first].at, &Call::at);
   }
+
+  void write(const Resource& resource, Duration takes) {
+    server.round_trip = takes;
+    const Json body =
+        JsonObject{{"apiVersion", "v1"}, {"kind", resource.kind}, {"metadata", {{"name", "a"}}}};
+    EXPECT_TRUE(api.patch({resource, "default", "a"}, Patch::Apply, body));
+  }
 };
 
 TEST_F(Throttling, BoundsTheRequestsInFlight) {
@@ -113,6 +120,20 @@ TEST_F(Throttling, NarrowsForAServerThatCrawls) {
   fail_next(1, {.delay = 6s});
   ASSERT_TRUE(probe());
   EXPECT_EQ(width_of_burst(), 32);
+}
+
+TEST_F(Throttling, NarrowsWhenWritesQueueButNotBelowEight) {
+  write(resources::kConfigMaps, 50ms);
+  write(resources::kConfigMaps, 2s);
+  EXPECT_EQ(api.width(), 32);
+  for (int i = 0; i < 10; ++i) write(resources::kConfigMaps, 2s);
+  EXPECT_EQ(api.width(), 8);
+}
+
+TEST_F(Throttling, TakesAKindThatIsAlwaysSlowForNoQueue) {
+  write(resources::kConfigMaps, 50ms);
+  for (int i = 0; i < 10; ++i) write(resources::kSecrets, 2s);
+  EXPECT_EQ(api.width(), 64);
 }
 
 TEST_F(Throttling, FreesThePlacesOfCancelledRequests) {

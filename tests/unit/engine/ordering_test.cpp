@@ -37,6 +37,24 @@ TEST_F(Ordering, TheHeadOfTheLongestChainIsWrittenFirst) {
   EXPECT_EQ(writes.back().at, writes.front().at + 3 * 30ms) << "many writes share a round trip";
 }
 
+TEST_F(Ordering, NamesTheChainThatTookTheTime) {
+  const Object widget = instance("Widget", "default", "w"), web = deployment("default", "web");
+  server_.round_trip = 100ms;
+  server_.ready_after(crd("Widget").key, 30s);
+  server_.ready_after(web.key, 20s);
+  const Outcome outcome = install_all({web, widget, crd("Widget")});
+  std::vector<std::string> chain;
+  Duration total{};
+  for (const Stage& stage : outcome.critical_path) {
+    if (stage.object) chain.push_back(format("{} {}", stage.object->kind, stage.activity));
+    total += stage.duration;
+  }
+  EXPECT_THAT(chain, ElementsAre("CustomResourceDefinition applied", "CustomResourceDefinition ready",
+                                 "Widget applied"));
+  EXPECT_EQ(std::ranges::max(outcome.critical_path, {}, &Stage::duration).object, crd("Widget").key);
+  EXPECT_EQ(total, outcome.elapsed);
+}
+
 TEST_F(Ordering, WithoutWaitingOnlyWhatAnotherNeedsIsAwaited) {
   policy_.wait = false;
   server_.never_ready(deployment("default", "web").key);

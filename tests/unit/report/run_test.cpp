@@ -43,6 +43,16 @@ TEST_F(Narrating, PrintsKubectlsLinesInAPipe) {
   EXPECT_EQ(err, "");
 }
 
+TEST_F(Narrating, NamesWhatMadeALongRunLong) {
+  Outcome outcome{.elapsed = 31s, .critical_path = {{{}, "reading the cluster", 1s}, {web(), "ready", 30s}}};
+  narrator().finish(outcome, "apply");
+  EXPECT_EQ(err, "took 30s for Deployment shop/web to be ready\napply succeeded in 31s: nothing to do\n");
+  err.clear();
+  outcome.elapsed = 9s;
+  narrator().finish(outcome, "apply");
+  EXPECT_EQ(err, "apply succeeded in 9s: nothing to do\n");
+}
+
 TEST_F(Narrating, NamesOnlyWhatItActedOn) {
   options = {Format::Names, Verbosity::Quiet};
   on(event::Acted{web(), Action::Deleted});
