@@ -1,15 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
 project(keelson VERSION 0.1.0 LANGUAGES CXX)
 
-option(KEELSON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(KEELSON_BUILD_PROGRAM "Build the program, and not only the library" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(KEELSON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} KEELSON_BUILD_PROGRAM OFF)
 option(KEELSON_INSTALL "Install the program and the library" ${PROJECT_IS_TOP_LEVEL})
 option(KEELSON_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/Dependencies.cmake)
-find_package(CLI11 REQUIRED)
-find_package(pugixml REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
 include(cmake/Layers.cmake)
 
@@ -45,6 +43,17 @@ target_include_directories(keelson_report SYSTEM PRIVATE ${DTL_INCLUDE_DIR})
 
 keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources PRIVATE keelson_report)
 
+include(cmake/Library.cmake)
+
+if(NOT KEELSON_BUILD_PROGRAM)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(pugixml REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+
 keelson_layer(sandbox PUBLIC keelson_kube PRIVATE keelson_health OpenSSL::SSL)
 
 keelson_layer(rehearsal PUBLIC keelson_client keelson_report keelson_sandbox PRIVATE pugixml::pugixml)
@@ -53,12 +62,7 @@ keelson_layer(operator PUBLIC keelson_client keelson_report PRIVATE PkgConfig::h
 
 keelson_layer(cli PUBLIC keelson_operator keelson_rehearsal PRIVATE CLI11::CLI11)
 
-add_executable(keelson_program src/main.cpp)
-keelson_compile_options(keelson_program)
-target_link_libraries(keelson_program PRIVATE keelson_cli)
-set_target_properties(keelson_program PROPERTIES OUTPUT_NAME keelson)
-
-include(cmake/Package.cmake)
+include(cmake/Program.cmake)
 
 if(KEELSON_TESTS)
   enable_testing()

@@ -22,7 +22,8 @@ using Target = std::variant<bool*, int*, Duration*, std::string*, std::vector<st
 struct Flag {
   std::string name;  // Without the dashes.
   char letter = 0;
-  std::string value_name;  // "PATH"; not needed for a boolean, a number, a duration or a choice.
+  // Not needed for a boolean, a number, a duration or a choice. PATH, FILE, DIR and CHART complete as paths.
+  std::string value_name;
   std::string help;
   Target target;
   std::vector<std::string> choices;
@@ -39,6 +40,7 @@ struct Positional {
   std::string name;  // "APP"
   std::string help;
   Target target;
+  std::vector<std::string> choices;
   bool required = false;
 };
 

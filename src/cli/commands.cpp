@@ -26,6 +26,8 @@ Command root_command() {
       run_command(),
       operator_command(),
       sandbox_command(),
+      completion_command(),
+      manual_command(),
       version_command(),
   };
   // clang-format on

@@ -30,7 +30,7 @@ std::string wrap(std::string_view text, std::size_t indent) {
   return wrapped + "\n";
 }
 
-using Definitions = std::vector<std::pair<std::string, std::string>>;
+using Definitions = std::vector<Definition>;
 
 std::string help_section(std::string_view title, const Definitions& definitions) {
   if (definitions.empty()) return {};
@@ -56,7 +56,20 @@ std::string placeholder(const Flag& flag) {
   return is_number ? "N" : "VALUE";
 }
 
-Definitions::value_type define_flag(const Flag& flag) {
+std::string examples_section(const Command& command, const std::string& program) {
+  constexpr std::string_view kOwnName = "keelson";
+  std::string text;
+  for (const auto& [purpose, line] : command.examples) {
+    text += text.empty() ? "\nExamples:\n" : "\n";
+    text += format("  # {}\n  {}\n", purpose,
+                   line.starts_with(kOwnName) ? program + line.substr(kOwnName.size()) : line);
+  }
+  return text;
+}
+
+}  // namespace
+
+Definition define_flag(const Flag& flag) {
   std::string term = (flag.letter != 0 ? format("-{}, --", flag.letter) : "    --") + flag.name;
   if (flag.bare_value) term += format("[={}]", placeholder(flag));
   if (takes_value(flag)) term += " " + placeholder(flag);
@@ -78,19 +91,6 @@ std::string usage_line(const Command& command, std::string line) {
   if (!command.flags.empty()) line += " [flags]";
   return command.after_dashes != nullptr ? line + " [-- COMMAND...]" : line;
 }
-
-std::string examples_section(const Command& command, const std::string& program) {
-  constexpr std::string_view kOwnName = "keelson";
-  std::string text;
-  for (const auto& [purpose, line] : command.examples) {
-    text += text.empty() ? "\nExamples:\n" : "\n";
-    text += format("  # {}\n  {}\n", purpose,
-                   line.starts_with(kOwnName) ? program + line.substr(kOwnName.size()) : line);
-  }
-  return text;
-}
-
-}  // namespace
 
 std::string help_text(const Command& command, const std::string& program, const std::string& typed) {
   std::string text = wrap(command.summary + ".", 0);

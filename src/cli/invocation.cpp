@@ -5,39 +5,13 @@
 
 #include "base/text.hpp"
 #include "cli/flag_parser.hpp"
+#include "cli/spelling.hpp"
 #include "cli/values.hpp"
 
 namespace keelson::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-bool looks_like_flag(std::string_view word) { return word.size() > 1 && word[0] == '-'; }
-
-// Searches beneath the command too, since a flag may come before the command that it belongs to.
-const Flag* find_flag(const Command& command, std::string_view spelling) {
-  for (const Flag& flag : command.flags) {
-    if (spelling == "--" + flag.name || spelling == std::string{'-', flag.letter}) return &flag;
-  }
-  for (const Command& child : command.subcommands) {
-    if (const Flag* flag = find_flag(child, spelling)) return flag;
-  }
-  return nullptr;
-}
-
-// True of `--name`, `-f` and `-Rf`; not of `--name=x` or `-fx`.
-bool value_follows(const Command& command, const std::string& word) {
-  if (word.starts_with("--")) {
-    const Flag* flag = find_flag(command, word);
-    return flag != nullptr && takes_value(*flag);
-  }
-  for (std::size_t i = 1; i < word.size(); ++i) {
-    const Flag* flag = find_flag(command, std::string{'-', word[i]});
-    if (flag == nullptr) return false;
-    if (takes_value(*flag)) return i + 1 == word.size();
-  }
-  return false;
-}
 
 // Empty if the word is neither a misspelling nor the start of any candidate.
 std::string did_you_mean(const std::string& word, const Words& candidates) {
@@ -76,7 +50,7 @@ Result<SortedWords> sort_words(const Words& arguments, Invocation& invocation) {
       invocation.wants_help = true;
     } else if (looks_like_flag(word) && !(at_root && word == "--version")) {
       words.flags.push_back(word);
-      if (!value_follows(command, word)) continue;
+      if (flag_awaiting_value(command, word) == nullptr) continue;
       if (next == arguments.end()) return misuse(word + " needs a value");
       words.flags.push_back(*next++);
     } else if (command.subcommands.empty()) {
@@ -105,16 +79,21 @@ Diagnostic explain_unknown_flag(const Command& command, const std::string& word)
   return misuse("unknown flag " + spelling, did_you_mean(spelling, spellings));
 }
 
+// For a flag or a positional.
+Result<> assign_choice(const auto& taker, const std::string& value, const std::string& label) {
+  if (!taker.choices.empty() && !includes(taker.choices, value)) {
+    return misuse(format("{} takes one of {}, not \"{}\"", label, join(taker.choices, ", "), value));
+  }
+  return assign(taker.target, value, label);
+}
+
 Result<> assign_flag(const Flag& flag, const Words& values) {
   const std::string label = "--" + flag.name;
   if (flag.required && values.empty()) return misuse(label + " is required");
   for (const std::string& value : values) {
     if (flag.refuses_empty && value.empty())
       return misuse(label + " is empty", "give it a value, or leave it out");
-    if (!flag.choices.empty() && !includes(flag.choices, value)) {
-      return misuse(format("{} takes one of {}, not \"{}\"", label, join(flag.choices, ", "), value));
-    }
-    if (auto assigned = assign(flag.target, value, label); !assigned) return assigned;
+    if (auto assigned = assign_choice(flag, value, label); !assigned) return assigned;
   }
   return {};
 }
@@ -147,7 +126,7 @@ Result<> assign_positionals(const Command& command, const Words& words) {
   for (const Positional& positional : command.positionals) {
     if (next == words.end() && positional.required) return misuse(positional.name + " is required");
     while (next != words.end()) {
-      if (auto assigned = assign(positional.target, *next++, positional.name); !assigned) return assigned;
+      if (auto assigned = assign_choice(positional, *next++, positional.name); !assigned) return assigned;
       if (!std::holds_alternative<Words*>(positional.target)) break;
     }
   }

@@ -1,9 +1,11 @@
 #include "cli/program.hpp"
 
+#include <cstddef>
 #include <exception>
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/completion.hpp"
 #include "cli/help.hpp"
 #include "cli/invocation.hpp"
 #include "cli/signals.hpp"
@@ -25,9 +27,19 @@ int run_guarded(const Command& command, const report::Console& console) {
   }
 }
 
+// Where the words to complete start, if a shell or kubectl asks for that; else 0.
+std::ptrdiff_t start_of_completion(const std::vector<std::string>& words) {
+  if (!words.empty() && words[0].ends_with("kubectl_complete-keelson")) return 1;
+  return words.size() > 1 && words[1] == "__complete" ? 2 : 0;
+}
+
 }  // namespace
 
 int dispatch(const Command& root, const std::vector<std::string>& words, const report::Console& console) {
+  if (const std::ptrdiff_t start = start_of_completion(words); start != 0) {
+    console.out.write(complete(root, {words.begin() + start, words.end()}));
+    return kSuccess;
+  }
   const bool is_plugin = !words.empty() && words.front().ends_with("kubectl-keelson");
   const std::string program = is_plugin ? "kubectl keelson" : "keelson";
   Invocation invocation = read_command_line(root, {words.begin() + (words.empty() ? 0 : 1), words.end()});

@@ -40,8 +40,3 @@ install(EXPORT keelson NAMESPACE keelson:: FILE keelson-targets.cmake DESTINATIO
 install(FILES cmake/keelson-config.cmake cmake/Dependencies.cmake
               ${PROJECT_BINARY_DIR}/keelson-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)
-
-# The link makes `kubectl keelson` work.
-file(CREATE_LINK keelson ${PROJECT_BINARY_DIR}/kubectl-keelson SYMBOLIC)
-install(TARGETS keelson_program COMPONENT program)
-install(FILES ${PROJECT_BINARY_DIR}/kubectl-keelson TYPE BIN COMPONENT program)
