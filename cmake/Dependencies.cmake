@@ -1,5 +1,5 @@
 # What the library links to. The installed package reads this file too.
-# `./dev` installs the Debian packages that provide these.
+# packaging/library-dependencies names the Debian packages that provide these.
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context json)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)

@@ -1,4 +1,4 @@
-# The module operator. Name your own image below: docs/operator.md says what it must hold.
+# The module operator. `./dev image` makes the image named below; docs/installing.md says how to push it.
 apiVersion: v1
 kind: Namespace
 metadata:

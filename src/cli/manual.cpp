@@ -46,9 +46,9 @@ under the prefix where keelson is installed.
 
 // One line of text, in which roff finds no request and changes no character that a user would copy.
 std::string roff_line(std::string_view text) {
-  static const std::map<char, std::string_view> kEscapes{{'\\', "\\e"},    {'-', "\\-"},    {'\'', "\\(aq"},
-                                                         {'"', "\\(dq"},   {'`', "\\(ga"},  {'~', "\\(ti"},
-                                                         {'^', "\\(ha"},   {'\n', " "}};
+  static const std::map<char, std::string_view> kEscapes{{'\\', "\\e"},  {'-', "\\-"},   {'\'', "\\(aq"},
+                                                         {'"', "\\(dq"}, {'`', "\\(ga"}, {'~', "\\(ti"},
+                                                         {'^', "\\(ha"}, {'\n', " "}};
   std::string line = text.starts_with('.') ? "\\&" : "";
   for (const char letter : text) {
     const auto escape = kEscapes.find(letter);

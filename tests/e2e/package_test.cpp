@@ -61,23 +61,42 @@ target_sources(controller PRIVATE headers.cpp)
   EXPECT_EQ(text_at(get("Lease", "greeting-controller"), "spec.holderIdentity"), "");
 }
 
-TEST_F(Package, AsASubdirectoryItGivesTheSameTargetWithoutTestsOrPrivateHeaders) {
+// Compiling the whole library again would take minutes, so only the user's own file is compiled.
+TEST_F(Package, FetchedFromGitItGivesTheSameTargetWithoutTheProgramOrPrivateHeaders) {
+  // A repository of the files as they are now, committed or not.
+  const Words git{"--git-dir", folder() / "keelson.git", "--work-tree", source,
+                  "-c",        "user.name=test",         "-c",          "user.email=test@localhost"};
+  environment["GIT_CONFIG_GLOBAL"] = "/dev/null";
+  for (Words words : {Words{"init", "--initial-branch=main"},
+                      Words{"add", "CMakeLists.txt", "cmake", "examples", "include", "src"},
+                      Words{"commit", "--message=test"}}) {
+    words.insert(words.begin(), git.begin(), git.end());
+    ASSERT_TRUE(succeeded(run("git", words)));
+  }
+
   file("user/cmake/Dependencies.cmake", "message(FATAL_ERROR \"this is the user's own module\")");
   file("user/CMakeLists.txt", R"(
 cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES CXX)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
-add_subdirectory(${KEELSON} keelson)
-add_subdirectory(${KEELSON}/examples/controller example)
+include(FetchContent)
+FetchContent_Declare(keelson GIT_REPOSITORY file://${PROJECT_SOURCE_DIR}/../keelson.git GIT_TAG main)
+FetchContent_MakeAvailable(keelson)
+add_executable(controller ${keelson_SOURCE_DIR}/examples/controller/main.cpp)
+target_link_libraries(controller PRIVATE keelson::keelson)
 file(GENERATE OUTPUT includes CONTENT "$<TARGET_PROPERTY:controller,INCLUDE_DIRECTORIES>")
 )");
-  ASSERT_TRUE(
-      succeeded(run("cmake", {"-S", "user", "-B", "build", "-G", "Ninja", "-DKEELSON=" + source.string()})));
-  EXPECT_FALSE(std::filesystem::exists(folder() / "build/keelson/tests"));
-  EXPECT_TRUE(std::filesystem::exists(folder() / "build/keelson/include/keelson/version.hpp"));
+  ASSERT_TRUE(succeeded(run("cmake", {"-S", "user", "-B", "build", "-G", "Ninja"})));
+  const os::Path example = folder() / "build/_deps/keelson-src/examples/controller/main.cpp";
+  EXPECT_TRUE(succeeded(run("ninja", {"-C", "build", example.string() + "^"})));
   EXPECT_THAT(os::read_file(folder() / "build/includes").value_or(""),
-              testing::AllOf(testing::HasSubstr(source / "include"),
-                             testing::Not(testing::HasSubstr(source / "src"))));
+              testing::AllOf(testing::HasSubstr("keelson-src/include"),
+                             testing::Not(testing::HasSubstr("keelson-src/src"))));
+  const std::string searched = os::read_file(folder() / "build/CMakeCache.txt").value();
+  EXPECT_THAT(searched, testing::HasSubstr("fmt_DIR"));
+  for (const char* unneeded : {"CLI11", "GTest", "httplib", "prometheus", "pugixml"}) {
+    EXPECT_FALSE(contains(searched, unneeded)) << unneeded;
+  }
 }
 
 }  // namespace
