@@ -108,7 +108,7 @@ Reply<Response> Api::send(const Request& request) {
   for (Backoff backoff{loop_, 50ms, 2s};;) {
     Exchange exchange = attempt(request);
     has_answered_ = has_answered_ || exchange.has_value();
-    if (is_retry) outage_.reset();  // That another request succeeds does not end an outage.
+    if (is_retry && exchange) outage_.reset();  // That another request succeeds does not end an outage.
     was_admitted_ = was_admitted_ || (exchange && exchange->status != 401);
     if (exchange && exchange->status < 300) return std::move(*exchange);
     Error error = exchange ? classify(*exchange) : classify(exchange.error());

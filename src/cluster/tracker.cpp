@@ -117,9 +117,7 @@ Reply<> Tracker::watch_alone(const Target& target, Detail detail, Json& seen, co
   for (Backoff backoff{api_.loop(), 100ms, 1s};; backoff.pause()) {
     if (!version.empty() && watch(api_, query, std::exchange(version, ""), show)) return {};
     // The object's own version may be too old to watch from; a list's never is.
-    if (const auto listed = api_.page({query.resource, query.ns, "", query.fields, Detail::Metadata}, 1)) {
-      version = listed->resource_version;
-    }
+    const auto listed = api_.page({query.resource, query.ns, "", query.fields, Detail::Metadata}, 1);
     auto now = api_.get(target, detail);
     if (!now && is_absence(now.error())) {
       if (!seen.is_null() && !is_terminating(seen) && is_about_the_kind(now.error())) {
@@ -132,6 +130,8 @@ Reply<> Tracker::watch_alone(const Target& target, Detail detail, Json& seen, co
     if (!now) return now.error();
     const Change change = now->is_null() ? Change::Deleted : Change::Present;
     if (!show(change, std::move(*now))) return {};
+    // Only now: a watch from there tells nothing of what this look has shown.
+    if (listed) version = listed->resource_version;
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "engine/agenda.hpp"
+#include "engine/silence.hpp"
 #include "engine/timeline.hpp"
 
 namespace keelson::engine {
@@ -300,11 +301,18 @@ class Scheduler {
       if (cause.stalled && stalls.size() < kMostStallsExplained) stalls.push_back(&cause);
     }
     if (stalls.empty()) return;
-    run_.wind_up([&] {
+    const Work explain_each = [&] {
       for_each_index(run_.loop(), stalls.size(), [&](std::size_t i) {
         steps_.explain_stall(*stalls[i]->stalled, stalls[i]->failure.diagnostic);
       });
+    };
+    std::optional<std::string> silence;
+    run_.wind_up([&] {
+      all_of(run_.loop(), {explain_each, [&] { silence = cause_of_silence(run_.api()); }});
     });
+    for (RootCause& cause : causes_) {
+      if (silence && cause.stalled) blame_silence(cause.failure.diagnostic, *silence);
+    }
   }
 
   Run& run_;

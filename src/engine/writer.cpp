@@ -28,12 +28,6 @@ bool differs(const Json& before, const Json& after, std::string_view manager) {
          applied_entry(before, manager) != applied_entry(after, manager);
 }
 
-bool is_only_ours(const Json& live, std::string_view manager) {
-  return std::ranges::all_of(managed_entries(live), [&](const Json& entry) {
-    return text_at(entry, "manager") == manager || !text_at(entry, "subresource").empty();
-  });
-}
-
 // It differs after any change to the spec.
 std::string edition_of(const Json& object) {
   return format("{}/{}", uid_of(object), integer_at(object, "metadata.generation").value_or(0));
@@ -44,6 +38,12 @@ bool bears_on_rights(const ObjectKey& key) {
 }
 
 }  // namespace
+
+bool is_only_ours(const Json& live, std::string_view manager) {
+  return std::ranges::all_of(managed_entries(live), [&](const Json& entry) {
+    return text_at(entry, "manager") == manager || !text_at(entry, "subresource").empty();
+  });
+}
 
 Json body_to_send(Json manifest, const Intent& intent, const InstallPolicy& policy) {
   if (!policy.label.empty()) {

@@ -9,6 +9,9 @@
 
 namespace keelson::engine {
 
+// Whether nobody else has written the object, its status aside.
+bool is_only_ours(const Json& live, std::string_view manager);
+
 // What is sent for an object: its manifest with the app's label, less the fields that are ceded.
 Json body_to_send(Json manifest, const Intent& intent, const InstallPolicy& policy);
 

@@ -173,7 +173,9 @@ Result<> Deployment::make_home(Preparation& prepared) {
       continue;
     }
     if (!written) return explain(written.error(), "create " + to_string(key));
-    const Action action = written->created ? Action::Created : Action::Configured;
+    // An earlier attempt may have created it, and lost its reply.
+    const bool is_new = written->created || engine::is_only_ours(written->object, app_.manager());
+    const Action action = is_new ? Action::Created : Action::Configured;
     if (in_bundle == plan.objects.end()) {
       run_.act(key, action);
     } else {
@@ -233,10 +235,11 @@ void Deployment::conclude(bool succeeded) {
   if (record_ == stored_ && !lock_.is_held()) return;
   Result<bool> saved =
       Diagnostic{.code = "timeout", .message = "there was no time left to update the app's record"};
-  run_.wind_up([&] {
+  const bool was_in_time = run_.wind_up([&] {
     const auto locked = lock_unless_overtaken();
     saved = locked.value_or(false) ? store_.save_and_tidy(record_) : locked;
   });
+  if (!was_in_time && run_.api().outage()) saved.error().notes.push_back(run_.api().outage()->message);
   if (saved) {
     stored_ = record_;
   } else if (succeeded) {

@@ -52,6 +52,7 @@ TEST_F(Retrying, GivesUpOnALastingOutageWithoutHammering) {
   EXPECT_EQ(fault_of(probe()), Fault::Unreachable);
   EXPECT_THAT(time.elapsed(), testing::AllOf(testing::Ge(2min), testing::Lt(3min)));
   EXPECT_LT(server.calls().size(), 120);
+  EXPECT_TRUE(api.outage());
 }
 
 TEST_F(Retrying, ObeysRetryAfter) {

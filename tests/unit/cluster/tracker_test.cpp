@@ -53,6 +53,17 @@ TEST_F(Tracking, RecoversFromAVersionThatIsTooOld) {
   EXPECT_EQ(await(written), 10s);
 }
 
+TEST_F(Tracking, MissesNothingWhenTheLookAfterAListFails) {
+  const Json written = start("web", 1s);
+  loop.sleep(2s);
+  server.expire_history();
+  server.inject = [&](const Call& call) {
+    const bool is_first_look = call.verb == Verb::Get && server.count(Verb::Get) == 1;
+    return is_first_look ? Mishap::status(404, "404 page not found") : Mishap{};
+  };
+  EXPECT_TRUE(within(loop, 1min, [&] { await(written); }));
+}
+
 TEST_F(Tracking, PollsWhenItMayOnlyGet) {
   server.inject = [](const Call& call) {
     return call.verb == Verb::Watch || call.verb == Verb::List ? Mishap::status(403) : Mishap{};

@@ -142,6 +142,21 @@ TEST_F(Blame, ForAnOutageQuotesTheServerThoughOtherRequestsSucceed) {
   EXPECT_THAT(outcome.failures[0].diagnostic.notes, ElementsAre("etcd is down"));
 }
 
+TEST_F(Blame, ForAServerLostDuringAWaitIsNotPutOnTheObject) {
+  const ObjectKey web = deployment("default", "web").key;
+  timeout_ = 30s;
+  server_.ready_after(web, 10s);
+  later(5s, [this] {
+    server_.inject = [](const test::Call&) { return Mishap::unreachable(); };
+    server_.cut_watches();
+  });
+  const Outcome outcome = install_all({deployment("default", "web")});
+  ASSERT_THAT(blame(outcome), ElementsAre("timeout: web"));
+  EXPECT_THAT(outcome.failures[0].diagnostic.notes.back(),
+              testing::AllOf(HasSubstr("stopped answering"), HasSubstr("the connection was lost")));
+  EXPECT_THAT(outcome.failures[0].diagnostic.help, HasSubstr("when the server is back"));
+}
+
 TEST_F(Blame, ForLostCredentialsEndsTheRunAtOnce) {
   server_.never_ready(deployment("default", "web").key);
   refuse(secret("default", "a").key, Mishap::status(401, "Unauthorized"));

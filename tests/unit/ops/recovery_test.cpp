@@ -25,6 +25,24 @@ class Recovery : public testing::Test {
   ObjectKey deployment_ = kinds::kDeployment.key("default", "web");
 };
 
+TEST_F(Recovery, SaysWhyTheRecordCouldNotBeConcluded) {
+  world_.timeout = 30s;
+  server_.inject = [&](const Call& call) {
+    const bool is_last_write = call.key == kinds::kSecret && server_.has(deployment_);
+    return is_last_write ? Mishap::status(503, "etcd is down") : Mishap{};
+  };
+  EXPECT_THAT(world_.run(world_.apply(web(1))).trouble(), testing::HasSubstr("app's record (etcd is down)"));
+}
+
+TEST_F(Recovery, TheAppsNamespaceCountsAsCreatedThoughTheReplyWasLost) {
+  World world{"home"};
+  const ObjectKey home = kinds::kNamespace.key("", "home");
+  world.server.inject = [&](const Call& call) {
+    return call.is_write() && !world.server.has(home) ? Mishap::lost_reply() : Mishap{};
+  };
+  EXPECT_THAT(world.run(world.apply(web(1))).objects(Action::Created), Contains(home));
+}
+
 TEST_F(Recovery, AnInterruptedRunUnlocksAndTheNextGoesOnFromThere) {
   server_.ready_after(deployment_, 20s);
   const Report first = world_.run([&](const Session& session) {
