@@ -1,11 +1,9 @@
 find_package(GTest REQUIRED)
 
-option(KEELSON_OPTIMISE_TESTS "Optimise the tests too, for long simulations" OFF)
-
 function(keelson_test_options target)
   keelson_compile_options(${target})
-  # Optimising test bodies costs minutes and proves nothing.
-  if(NOT KEELSON_OPTIMISE_TESTS)
+  # Optimising test bodies costs minutes and proves nothing. The simulation needs the speed.
+  if(NOT target MATCHES "^(simulation_test|test_support)$")
     target_compile_options(${target} PRIVATE -O0)
   endif()
   target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -41,6 +39,14 @@ foreach(layer IN ITEMS os kube sources)
   target_link_libraries(${layer}_test PRIVATE test_loopback)
 endforeach()
 
+file(GLOB simulation_sources CONFIGURE_DEPENDS simulation/*.cpp)
+add_executable(simulation_test ${simulation_sources} unit/ops/world.cpp)
+keelson_test_options(simulation_test)
+target_link_libraries(simulation_test PRIVATE keelson_ops test_support Threads::Threads)
+add_dependencies(unit_tests simulation_test)
+add_test(NAME simulation COMMAND simulation_test 1-$<IF:$<CONFIG:Release>,1000,100>)
+set_tests_properties(simulation PROPERTIES LABELS unit TIMEOUT 600)
+
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
 add_executable(e2e_test ${e2e_sources})
 keelson_test_options(e2e_test)
@@ -54,3 +60,6 @@ foreach(shard 0 1)
   set_tests_properties(e2e_${shard} PROPERTIES LABELS e2e TIMEOUT 1500 COST 1000
                                                ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
 endforeach()
+
+add_test(NAME bench COMMAND python3 -B -m unittest bench.smoke_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(bench PROPERTIES LABELS e2e TIMEOUT 600)

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "support/fake_discovery.hpp"
 #include "support/fake_fields.hpp"
 #include "support/fake_patch.hpp"
 #include "support/objects.hpp"
@@ -23,10 +22,6 @@ NoResponse broken_connection() {
 }
 
 NoResponse dead_client() { return {.why = {.code = "killed", .message = "the client was killed"}}; }
-
-std::string watch_line(std::string_view type, const Json& object) {
-  return to_json(JsonObject{{"type", type}, {"object", object}});
-}
 
 // What a watch is told of a write; empty if nothing.
 std::string_view event_type(const fake::Revision& revision, const fake::Filter& filter) {
@@ -75,7 +70,7 @@ Exchange FakeCluster::carry(const cluster::Request& request, const Serve& serve)
     cut_watches();
     return dead_client();
   }
-  Call& call = calls_.emplace_back(fake::read_call(request, store_.catalog()));
+  Call& call = calls_.emplace_back(fake::read_call(request, store_.resources()));
   call.number = calls_.size() - 1;
   call.at = loop_.now() - made_;
 
@@ -83,6 +78,11 @@ Exchange FakeCluster::carry(const cluster::Request& request, const Serve& serve)
   if (mishap.delay > 0s) loop_.sleep(mishap.delay);
   Exchange exchange = mishap.is_served ? serve(call) : mishap.answer.value();
   if (exchange) call.status = exchange->status;
+  if (!logs_bodies) {
+    call.body = nullptr;
+    std::string{}.swap(call.request.body);
+    call.parameters.clear();
+  }
   // A watch's lines have each made the journey already.
   if (call.verb != Verb::Watch || call.status != 200) loop_.sleep(round_trip / 2);
   return is_dead_ ? dead_client() : mishap.answer.value_or(exchange);
@@ -95,7 +95,7 @@ std::optional<Response> FakeCluster::turn_away(const Call& call) const {
 }
 
 Response FakeCluster::answer(Call& call) {
-  if (call.verb == Verb::Discover) return fake::answer_discovery(call, store_, aggregated_discovery);
+  if (call.verb == Verb::Discover) return discovery_.answer(call, aggregated_discovery);
   if (auto refusal = turn_away(call)) return *refusal;
   const std::size_t version = store_.history().size();
   Response response = server_.answer(call);
@@ -112,33 +112,33 @@ Exchange FakeCluster::serve_watch(Call& call, const std::function<bool(std::stri
   const std::size_t cuts = cuts_;
   const Instant opened = loop_.now();
   const Instant deadline = opened + 1s * parse_integer(call.parameter("timeoutSeconds")).value_or(1800);
-  const auto deliver = [&](Instant sent, std::string_view type, const Json& object) {
+  const auto deliver = [&](Instant sent, std::string_view type, const std::string& object) {
     loop_.sleep_until(std::max(sent, opened) + round_trip / 2);
-    return !is_dead_ && on_line(watch_line(type, object));
+    return !is_dead_ && on_line(format(R"({{"type":"{}","object":{}}})", type, object));
   };
 
   auto next = static_cast<std::size_t>(parse_integer(call.parameter("resourceVersion")).value_or(0));
   if (next == 0) {
     next = history.size();
     for (const fake::Stored& object : store_.all_of(call.key.group_kind())) {
-      if (filter.matches(*object) && !deliver(opened, "ADDED", fake::present(*object, call))) return ended;
+      if (filter.matches(*object) && !deliver(opened, "ADDED", fake::present_as_text(*object, call)))
+        return ended;
     }
   } else if (next < oldest_version_) {
-    deliver(opened, "ERROR",
-            parse_json(status_response(410, "too old resource version", "Expired").body).value());
+    deliver(opened, "ERROR", status_response(410, "too old resource version", "Expired").body);
     return ended;
   }
 
   while (store_.changed().wait([&] { return next < history.size() || cuts_ != cuts; }, deadline)) {
     if (cuts_ != cuts) return broken_connection();
     const fake::Revision& revision = history[next++];
-    if (revision.key.group_kind() != call.key.group_kind()) continue;
+    if (revision.key.kind != call.key.kind || revision.key.group != call.key.group) continue;
     const std::string_view type = event_type(revision, filter);
-    if (!type.empty() && !deliver(revision.at, type, fake::present(*revision.after, call))) return ended;
+    if (!type.empty() && !deliver(revision.at, type, fake::present_as_text(*revision.after, call)))
+      return ended;
   }
   if (call.parameter("allowWatchBookmarks") == "true") {
-    deliver(loop_.now(), "BOOKMARK",
-            JsonObject{{"metadata", JsonObject{{"resourceVersion", std::to_string(next)}}}});
+    deliver(loop_.now(), "BOOKMARK", format(R"({{"metadata":{{"resourceVersion":"{}"}}}})", next));
   }
   return ended;
 }

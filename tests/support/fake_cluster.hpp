@@ -9,6 +9,7 @@
 
 #include "cluster/cluster.hpp"
 #include "support/fake_controllers.hpp"
+#include "support/fake_discovery.hpp"
 
 namespace keelson::test {
 
@@ -84,6 +85,7 @@ class FakeCluster final : public cluster::Cluster {
   bool has(const ObjectKey& key) const { return !get(key).is_null(); }
   std::vector<ObjectKey> keys() const;
 
+  bool logs_bodies = true;  // Otherwise a call loses its body and parameters once it is served.
   const std::deque<Call>& calls() const { return calls_; }
   std::size_t count(Verb verb) const;
 
@@ -106,6 +108,7 @@ class FakeCluster final : public cluster::Cluster {
   Instant made_;
   fake::Store store_;
   fake::Server server_;
+  fake::Discovery discovery_{store_};
   std::deque<Call> calls_;
   std::optional<std::size_t> killed_at_;
   bool is_dead_ = false;

@@ -1,6 +1,7 @@
 #include "support/fake_discovery.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/text.hpp"
@@ -10,36 +11,36 @@ namespace keelson::test::fake {
 namespace {
 
 // Group, then version.
-using ServedTree = std::map<std::string, std::vector<std::pair<std::string, std::vector<Resource>>>>;
+using ServedTree = std::map<std::string, std::vector<std::pair<std::string, std::vector<const Resource*>>>>;
 
-std::vector<Resource>& branch(ServedTree& tree, const std::string& group, const std::string& version) {
+std::vector<const Resource*>& branch(ServedTree& tree, const std::string& group, const std::string& version) {
   for (auto& [name, resources] : tree[group]) {
     if (name == version) return resources;
   }
-  return tree[group].emplace_back(version, std::vector<Resource>{}).second;
+  return tree[group].emplace_back(version, std::vector<const Resource*>{}).second;
 }
 
-ServedTree served_tree(const Store& store) {
+ServedTree served_tree(const Store& store, const std::function<bool(std::string_view group)>& wanted) {
   ServedTree tree;
-  for (const Resource& kind : store.catalog().preferred()) {
-    for (const std::string& version : store.catalog().versions_of(kind.group_kind())) {
-      branch(tree, kind.group, version).push_back(*store.catalog().find(kind.group_kind(), version));
-    }
+  for (const Resource& resource : store.resources()) {
+    if (wanted(resource.group)) branch(tree, resource.group, resource.version).push_back(&resource);
   }
   for (const Stored& api : store.all_of(kinds::kApiService.group_kind())) {
-    branch(tree, string_at(*api, "spec.group"), string_at(*api, "spec.version"));
+    const std::string group = string_at(*api, "spec.group");
+    if (wanted(group)) branch(tree, group, string_at(*api, "spec.version"));
   }
   return tree;
 }
 
 JsonArray all_verbs() { return {"create", "delete", "get", "list", "patch", "update", "watch"}; }
 
-Json aggregated_version(const std::string& version, const std::vector<Resource>& resources, bool is_stale) {
+Json aggregated_version(const std::string& version, const std::vector<const Resource*>& resources,
+                        bool is_stale) {
   JsonArray items;
-  for (const Resource& resource : resources) {
-    items.emplace_back(JsonObject{{"resource", resource.plural},
-                                  {"responseKind", JsonObject{{"kind", resource.kind}}},
-                                  {"scope", resource.namespaced ? "Namespaced" : "Cluster"},
+  for (const Resource* resource : resources) {
+    items.emplace_back(JsonObject{{"resource", resource->plural},
+                                  {"responseKind", JsonObject{{"kind", resource->kind}}},
+                                  {"scope", resource->namespaced ? "Namespaced" : "Cluster"},
                                   {"verbs", all_verbs()}});
   }
   return JsonObject{
@@ -48,8 +49,7 @@ Json aggregated_version(const std::string& version, const std::vector<Resource>&
 
 Json aggregated_groups(const Store& store, bool core) {
   JsonArray groups;
-  for (const auto& [group, versions] : served_tree(store)) {
-    if (group.empty() != core) continue;
+  for (const auto& [group, versions] : served_tree(store, [&](auto name) { return name.empty() == core; })) {
     JsonArray items;
     for (const auto& [version, resources] : versions) {
       items.push_back(aggregated_version(version, resources, is_api_down(store, group)));
@@ -63,8 +63,7 @@ Json aggregated_groups(const Store& store, bool core) {
 Json plain_groups(const Store& store, bool core) {
   if (core) return JsonObject{{"kind", "APIVersions"}, {"versions", to_array({"v1"})}};
   JsonArray groups;
-  for (const auto& [group, versions] : served_tree(store)) {
-    if (group.empty()) continue;
+  for (const auto& [group, versions] : served_tree(store, [](auto name) { return !name.empty(); })) {
     JsonArray items;
     for (const auto& [version, resources] : versions) {
       items.emplace_back(JsonObject{{"groupVersion", format("{}/{}", group, version)}, {"version", version}});
@@ -77,19 +76,27 @@ Json plain_groups(const Store& store, bool core) {
 cluster::Response answer_group_version(const Store& store, std::string_view api_version) {
   const std::string group(group_of(api_version));
   if (is_api_down(store, group)) return {.status = 503, .body = "service unavailable\n"};
-  ServedTree tree = served_tree(store);
+  ServedTree tree = served_tree(store, [&](auto name) { return name == group; });
   for (const auto& [version, resources] : tree[group]) {
     if (version != version_of(api_version)) continue;
     JsonArray items;
-    for (const Resource& resource : resources) {
-      items.emplace_back(JsonObject{{"name", resource.plural},
-                                    {"kind", resource.kind},
-                                    {"namespaced", resource.namespaced},
+    for (const Resource* resource : resources) {
+      items.emplace_back(JsonObject{{"name", resource->plural},
+                                    {"kind", resource->kind},
+                                    {"namespaced", resource->namespaced},
                                     {"verbs", all_verbs()}});
     }
     return {200, to_json(JsonObject{{"kind", "APIResourceList"}, {"resources", std::move(items)}})};
   }
   return {.status = 404, .body = "404 page not found\n"};
+}
+
+cluster::Response describe(const Store& store, const std::string& path, bool as_one) {
+  if (path == "/version") return {200, R"({"major":"1","minor":"34","gitVersion":"v1.34.0"})"};
+  if (path != "/api" && path != "/apis")
+    return answer_group_version(store, path.substr(path.find('/', 1) + 1));
+  const bool core = path == "/api";
+  return {200, to_json(as_one ? aggregated_groups(store, core) : plain_groups(store, core))};
 }
 
 }  // namespace
@@ -100,15 +107,19 @@ bool is_api_down(const Store& store, std::string_view group) {
   });
 }
 
-cluster::Response answer_discovery(const Call& call, const Store& store, bool aggregated) {
-  const std::string path = call.request.path.substr(0, call.request.path.find('?'));
-  if (path == "/version") return {200, R"({"major":"1","minor":"34","gitVersion":"v1.34.0"})"};
-  if (path == "/api" || path == "/apis") {
-    const bool as_one = aggregated && contains(call.request.accept, "APIGroupDiscoveryList");
-    return {200,
-            to_json(as_one ? aggregated_groups(store, path == "/api") : plain_groups(store, path == "/api"))};
+cluster::Response Discovery::answer(const Call& call, bool aggregated) {
+  if (auto apis = store_.all_of(kinds::kApiService.group_kind());
+      apis != api_services_ || store_.resources() != resources_) {
+    // The core group never changes.
+    std::erase_if(answers_, [](const auto& answer) { return answer.first.first.starts_with("/apis"); });
+    api_services_ = std::move(apis);
+    resources_ = store_.resources();
   }
-  return answer_group_version(store, path.substr(path.find('/', 1) + 1));
+  const std::string path = call.request.path.substr(0, call.request.path.find('?'));
+  const bool as_one = aggregated && contains(call.request.accept, "APIGroupDiscoveryList");
+  const auto [known, is_new] = answers_.try_emplace({path, as_one});
+  if (is_new) known->second = describe(store_, path, as_one);
+  return known->second;
 }
 
 }  // namespace keelson::test::fake

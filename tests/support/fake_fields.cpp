@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <set>
 #include <utility>
 #include <vector>
@@ -12,7 +13,8 @@
 namespace keelson::test::fake {
 namespace {
 
-using FieldPath = std::vector<std::string>;
+// Its keys point into the objects of the write under way.
+using FieldPath = boost::container::small_vector<std::string_view, 6>;
 using FieldPaths = std::set<FieldPath>;
 
 bool is_tracked(const FieldPath& path) {
@@ -40,21 +42,24 @@ FieldPaths leaves_of(const Json& object) {
 
 const Json& field_at(const Json& object, const FieldPath& path) {
   const Json* value = &object;
-  for (const std::string& key : path) value = &member(*value, key);
+  for (const std::string_view key : path) value = &member(*value, key);
   return *value;
+}
+
+Json& make_member(Json& value, std::string_view key) {
+  return (value.is_object() ? value.get_object() : value.emplace_object())[key];
 }
 
 Json& make_field(Json& object, const FieldPath& path) {
   Json* value = &object;
-  for (const std::string& key : path)
-    value = &(value->is_object() ? value->get_object() : value->emplace_object())[key];
+  for (const std::string_view key : path) value = &make_member(*value, key);
   return *value;
 }
 
 // Takes with it the maps that it leaves empty.
 void erase_field(Json& object, FieldPath path) {
   while (!path.empty() && !field_at(object, path).is_null() && members_at(field_at(object, path)).empty()) {
-    const std::string key = path.back();
+    const std::string_view key = path.back();
     path.pop_back();
     make_field(object, path).as_object().erase(key);
   }
@@ -76,7 +81,7 @@ void read_fields_v1(const Json& tree, const FieldPath& path, FieldPaths& fields)
   for (const auto& entry : members_at(tree)) {
     if (!entry.key().starts_with("f:")) continue;
     is_leaf = false;
-    read_fields_v1(entry.value(), below(path, entry.key().substr(2)), fields);
+    read_fields_v1(entry.value(), below(path, std::string_view{entry.key()}.substr(2)), fields);
   }
   if (is_leaf && !path.empty()) fields.insert(path);
 }
@@ -85,22 +90,26 @@ Owners read_owners(const Json& object) {
   Owners owners;
   for (const Json& entry : items_at(object, "metadata.managedFields")) {
     if (text_at(entry, "manager").empty()) continue;
-    owners.push_back({.entry = members_at(entry)});
+    JsonObject& rest = owners.emplace_back().entry;
+    for (const auto& field : members_at(entry)) {
+      if (field.key() != "fieldsV1") rest.insert(field);
+    }
     read_fields_v1(at(entry, "fieldsV1"), {}, owners.back().fields);
   }
   return owners;
 }
 
-void write_owners(Json& object, const Owners& owners) {
+void write_owners(Json& object, Owners owners) {
   JsonArray entries;
-  for (const Owner& owner : owners) {
+  for (Owner& owner : owners) {
     if (owner.fields.empty()) continue;
     Json tree;
-    for (FieldPath path : owner.fields) {
-      for (std::string& key : path) key.insert(0, "f:");
-      make_field(tree, path).emplace_object();
+    for (const FieldPath& path : owner.fields) {
+      Json* node = &tree;
+      for (const std::string_view key : path) node = &make_member(*node, std::string{"f:"}.append(key));
+      node->emplace_object();
     }
-    entries.emplace_back(owner.entry).as_object()["fieldsV1"] = std::move(tree);
+    entries.emplace_back(std::move(owner.entry)).as_object()["fieldsV1"] = std::move(tree);
   }
   erase_at(object, "metadata.managedFields");
   if (!entries.empty()) make_at(object, "metadata.managedFields") = std::move(entries);
@@ -154,7 +163,7 @@ Result<Json, cluster::Response> apply_fields(const Json& live, const Json& sent,
       conflicts.emplace_back(
           JsonObject{{"reason", "FieldManagerConflict"},
                      {"message", format("conflict with \"{}\"", text_at(other.entry["manager"]))},
-                     {"field", "." + join(path, ".")}});
+                     {"field", "." + join({path.begin(), path.end()}, ".")}});
     }
   }
   if (!conflicts.empty() && !writer.force) return conflict_response(conflicts);
@@ -164,7 +173,7 @@ Result<Json, cluster::Response> apply_fields(const Json& live, const Json& sent,
     if (std::none_of(owners.begin(), owners.end(), owns)) erase_field(merged, path);
   }
   if (merged != live || before != ours.fields) touch(ours, writer);
-  write_owners(merged, owners);
+  write_owners(merged, std::move(owners));
   return merged;
 }
 
@@ -180,7 +189,7 @@ Json track_update(const Json& live, Json updated, const Writer& writer) {
     ours.fields.insert(path);
     touch(ours, writer);
   }
-  write_owners(updated, owners);
+  write_owners(updated, std::move(owners));
   return updated;
 }
 

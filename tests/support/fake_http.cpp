@@ -27,6 +27,7 @@ namespace fake {
 namespace {
 
 std::string percent_decode(std::string_view text) {
+  if (!contains(text, "%")) return std::string{text};
   std::string decoded;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '%') {
@@ -45,11 +46,10 @@ std::pair<std::string_view, std::string_view> cut_at(std::string_view text, char
   return {text.substr(0, position), text.substr(position + 1)};
 }
 
-std::optional<Resource> find_by_plural(const Catalog& catalog, std::string_view group,
+std::optional<Resource> find_by_plural(std::span<const Resource> served, std::string_view group,
                                        std::string_view version, std::string_view plural) {
-  for (const Resource& preferred : catalog.preferred()) {
-    if (preferred.group != group || preferred.plural != plural) continue;
-    if (const Resource* resource = catalog.find(preferred.group_kind(), version)) return *resource;
+  for (const Resource& resource : served) {
+    if (resource.plural == plural && resource.group == group && resource.version == version) return resource;
   }
   return std::nullopt;
 }
@@ -66,7 +66,7 @@ Verb verb_of(const Call& call) {
 
 // `rest` follows the version: [namespaces NS] PLURAL [NAME [SUBRESOURCE]]
 void read_target(Call& call, std::string_view version, std::span<const std::string> rest,
-                 const Catalog& catalog) {
+                 std::span<const Resource> served) {
   if (rest.size() > 2 && rest[0] == "namespaces" && rest[2] != "status" && rest[2] != "finalize") {
     call.key.ns = rest[1];
     rest = rest.subspan(2);
@@ -75,7 +75,7 @@ void read_target(Call& call, std::string_view version, std::span<const std::stri
   if (rest.size() > 2) call.subresource = rest[2];
   call.verb = verb_of(call);
 
-  call.resource = find_by_plural(catalog, call.key.group, version, rest[0]);
+  call.resource = find_by_plural(served, call.key.group, version, rest[0]);
   if (!call.resource) return;
   call.key.kind = call.resource->kind;
   const bool spans_namespaces = call.verb == Verb::List || call.verb == Verb::Watch;
@@ -86,7 +86,7 @@ void read_target(Call& call, std::string_view version, std::span<const std::stri
 
 }  // namespace
 
-Call read_call(const cluster::Request& request, const Catalog& catalog) {
+Call read_call(const cluster::Request& request, std::span<const Resource> served) {
   Call call{.request = request};
   if (!request.body.empty()) call.body = parse_json(request.body).value_or(nullptr);
   const auto [path, query] = cut_at(request.path, '?');
@@ -102,7 +102,7 @@ Call read_call(const cluster::Request& request, const Catalog& catalog) {
   const std::size_t prefix = path.starts_with("/api/") ? 2 : 3;
   if (segments.size() <= prefix || !path.starts_with("/api")) return call;
   if (prefix == 3) call.key.group = segments[1];
-  read_target(call, segments[prefix - 1], std::span(segments).subspan(prefix), catalog);
+  read_target(call, segments[prefix - 1], std::span(segments).subspan(prefix), served);
   return call;
 }
 
@@ -122,14 +122,21 @@ bool Filter::matches(const Json& object) const {
   return labels_.matches(at(object, "metadata.labels"));
 }
 
-Json present(Json object, const Call& call) {
+Json present(const Json& object, const Call& call) {
   if (contains(call.request.accept, "as=PartialObjectMetadata")) {
     return JsonObject{{"apiVersion", "meta.k8s.io/v1"},
                       {"kind", "PartialObjectMetadata"},
                       {"metadata", at(object, "metadata")}};
   }
-  make_at(object, "apiVersion") = call.resource->api_version();
-  return object;
+  Json whole = object;
+  make_at(whole, "apiVersion") = call.resource->api_version();
+  return whole;
+}
+
+std::string present_as_text(const Json& object, const Call& call) {
+  const bool is_as_stored = !contains(call.request.accept, "as=PartialObjectMetadata") &&
+                            text_at(object, "apiVersion") == call.resource->api_version();
+  return is_as_stored ? to_json(object) : to_json(present(object, call));
 }
 
 }  // namespace fake

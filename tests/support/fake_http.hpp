@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -40,7 +41,7 @@ cluster::Response status_response(int code, std::string_view message, std::strin
 
 namespace fake {
 
-Call read_call(const cluster::Request& request, const Catalog& catalog);
+Call read_call(const cluster::Request& request, std::span<const Resource> served);
 
 // Which objects a list or watch asks for.
 class Filter {
@@ -54,7 +55,8 @@ class Filter {
 };
 
 // The object at the version, and in the detail, that the call asks for.
-Json present(Json object, const Call& call);
+Json present(const Json& object, const Call& call);
+std::string present_as_text(const Json& object, const Call& call);
 
 }  // namespace fake
 }  // namespace keelson::test

@@ -72,7 +72,7 @@ Response Server::answer(const Call& call) {
   if (call.verb == Verb::Delete) return remove(call);
   if (call.verb != Verb::Get) return write(call);
   const Json& live = store_.get(call.key);
-  return live.is_null() ? not_found(call) : Response{200, to_json(present(live, call))};
+  return live.is_null() ? not_found(call) : Response{200, present_as_text(live, call)};
 }
 
 void Server::put_directly(Json object) {
@@ -142,8 +142,9 @@ Result<Json, Response> Server::propose(const Call& call, const Json& live) const
 
 // Sets the fields that belong to the server.
 void Server::complete(Json& object, const Json& live) {
-  for (const std::string_view field : {"uid", "resourceVersion", "creationTimestamp", "deletionTimestamp"}) {
-    carry_over(live, object, format("metadata.{}", field));
+  for (const std::string_view path : {"metadata.uid", "metadata.resourceVersion",
+                                      "metadata.creationTimestamp", "metadata.deletionTimestamp"}) {
+    carry_over(live, object, path);
   }
   if (live.is_null()) {
     make_at(object, "metadata.uid") = format("uid-{}", ++serial_);
@@ -169,9 +170,12 @@ void Server::complete(Json& object, const Json& live) {
   }
 }
 
-Response Server::write(Call call) {
-  if (call.key.name.empty())
-    call.key.name = format("{}{:05}", text_at(call.body, "metadata.generateName"), ++serial_);
+Response Server::write(const Call& call) {
+  if (call.key.name.empty()) {
+    Call named = call;
+    named.key.name = format("{}{:05}", text_at(call.body, "metadata.generateName"), ++serial_);
+    return write(named);
+  }
   const Json& live = store_.get(call.key);
   const bool may_create = (call.verb == Verb::Create || call.verb == Verb::Apply) && call.subresource.empty();
   if (live.is_null() && !may_create) return not_found(call);
@@ -189,8 +193,8 @@ Response Server::write(Call call) {
   complete(*object, live);
   if (auto refusal = admit(store_, live, *object)) return *refusal;
 
-  if (!call.dry_run) *object = store_.put(std::move(*object));
-  return {live.is_null() ? 201 : 200, to_json(present(std::move(*object), call))};
+  return {live.is_null() ? 201 : 200,
+          present_as_text(call.dry_run ? *object : store_.put(std::move(*object)), call)};
 }
 
 Response Server::remove(const Call& call) {
@@ -202,7 +206,7 @@ Response Server::remove(const Call& call) {
 
   if (text_at(call.body, "propagationPolicy") == "Orphan") orphan_dependents(store_, uid_of(live));
   const Json left = store_.request_removal(call.key);
-  return left.is_null() ? status_response(200, "") : Response{200, to_json(present(left, call))};
+  return left.is_null() ? status_response(200, "") : Response{200, present_as_text(left, call)};
 }
 
 }  // namespace keelson::test::fake

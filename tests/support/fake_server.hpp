@@ -28,7 +28,7 @@ class Server {
   };
 
   cluster::Response list(const Call& call);
-  cluster::Response write(Call call);
+  cluster::Response write(const Call& call);
   cluster::Response remove(const Call& call);
   Result<Json, cluster::Response> propose(const Call& call, const Json& live) const;
   void complete(Json& object, const Json& live);

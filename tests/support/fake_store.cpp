@@ -15,9 +15,9 @@ bool is_held(const Json& object) {
   return !items_at(object, "metadata.finalizers").empty() || key == kinds::kNamespace || key == kinds::kCrd;
 }
 
-}  // namespace
+bool is_established(const Json& crd) { return text_at(condition(crd, "Established"), "status") == "True"; }
 
-Catalog Store::built_in_kinds() {
+Catalog built_in_kinds() {
   using namespace cluster::resources;
   const std::string rbac = "rbac.authorization.k8s.io";
   const std::string admission = "admissionregistration.k8s.io";
@@ -49,6 +49,22 @@ Catalog Store::built_in_kinds() {
   return catalog;
 }
 
+}  // namespace
+
+void Store::update_catalog() {
+  static const Catalog kBuiltIn = built_in_kinds();
+  catalog_ = kBuiltIn;
+  for (const Stored& crd : all_of(kinds::kCrd.group_kind())) {
+    if (is_established(*crd)) catalog_.define(*crd);
+  }
+  resources_.clear();
+  for (const Resource& kind : catalog_.preferred()) {
+    for (const std::string& version : catalog_.versions_of(kind.group_kind())) {
+      resources_.push_back(*catalog_.find(kind.group_kind(), version));
+    }
+  }
+}
+
 const Json& Store::get(const ObjectKey& key) const {
   static const Json kNothing;
   const auto found = objects_.find(key);
@@ -64,8 +80,8 @@ std::vector<Stored> Store::all_of(const GroupKind& kind) const {
   return found;
 }
 
-Json Store::put(Json object) {
-  if (object == get(key_of(object))) return object;
+const Json& Store::put(Json object) {
+  if (const Json& live = get(key_of(object)); object == live) return live;
   const bool is_released = is_terminating(object) && !is_held(object);
   return record(std::move(object), is_released);
 }
@@ -90,15 +106,11 @@ const Json& Store::record(Json object, bool removed) {
   const ObjectKey key = key_of(object);
   make_at(object, "metadata.resourceVersion") = std::to_string(history_.size() + 1);
   const auto after = std::make_shared<const Json>(std::move(object));
-  history_.push_back({key, std::exchange(objects_[key], after), after, removed, loop_.now()});
+  const Stored before = std::exchange(objects_[key], after);
+  history_.push_back({key, before, after, removed, loop_.now()});
   if (removed) objects_.erase(key);
 
-  if (key == kinds::kCrd) {
-    catalog_ = built_in_kinds();
-    for (const Stored& crd : all_of(key.group_kind())) {
-      if (text_at(condition(*crd, "Established"), "status") == "True") catalog_.define(*crd);
-    }
-  }
+  if (key == kinds::kCrd && (is_established(*after) || (before && is_established(*before)))) update_catalog();
   changed_.notify_all();
   return *after;
 }

@@ -23,7 +23,7 @@ struct Revision {
 // The fake cluster's etcd. Resource version N is the Nth revision.
 class Store {
  public:
-  explicit Store(Loop& loop) : loop_(loop), changed_(loop) {}
+  explicit Store(Loop& loop) : loop_(loop), changed_(loop) { update_catalog(); }
 
   // Null if there is none. Valid for as long as the store.
   const Json& get(const ObjectKey& key) const;
@@ -31,7 +31,7 @@ class Store {
   const std::map<ObjectKey, Stored>& objects() const { return objects_; }
 
   // Writes only if it differs. A terminating object that nothing holds any longer is removed instead.
-  Json put(Json object);
+  const Json& put(Json object);
 
   // Removes it, or marks it as terminating if something holds it. Returns what is left.
   Json request_removal(const ObjectKey& key);
@@ -39,19 +39,22 @@ class Store {
 
   // The built-in kinds, and those of established CRDs.
   const Catalog& catalog() const { return catalog_; }
+  // The same, each kind with its preferred version first.
+  const std::vector<Resource>& resources() const { return resources_; }
 
   const std::vector<Revision>& history() const { return history_; }
   Signal& changed() { return changed_; }
 
  private:
   const Json& record(Json object, bool removed);
-  static Catalog built_in_kinds();
+  void update_catalog();
 
   Loop& loop_;
   Signal changed_;
   std::map<ObjectKey, Stored> objects_;
   std::vector<Revision> history_;
-  Catalog catalog_ = built_in_kinds();
+  Catalog catalog_;
+  std::vector<Resource> resources_;
 };
 
 }  // namespace keelson::test::fake

@@ -82,14 +82,23 @@ Operation World::remove(DeleteOptions options) const {
 
 Report World::run(const Operation& operation, cluster::Cluster* through) {
   std::vector<Event> events;
-  engine::Run run{loop, through != nullptr ? *through : server,
-                  [&](const Event& event) { events.push_back(event); }, timeout};
+  const auto hear = [&](const Event& event) {
+    events.push_back(event);
+    if (observer) observer(event);
+  };
+  engine::Run run{loop, through != nullptr ? *through : server, hear, timeout};
   operation({run, "default", {format("run-{}", ++runs_)}});
   return {run.finish(), std::move(events)};
 }
 
-bool World::run_until(const Operation& operation, const std::function<bool(const Call&)>& is_fatal,
-                      cluster::Cluster* through) {
+bool World::run_until(const Operation& operation, const std::function<bool(const Call&)>& is_fatal) {
+  return !report_unless_killed(operation, is_fatal);
+}
+
+std::optional<Report> World::report_unless_killed(const Operation& operation,
+                                                  const std::function<bool(const Call&)>& is_fatal,
+                                                  cluster::Cluster* through) {
+  std::optional<Report> report;
   Latch killed{loop};
   const auto usual = server.inject;
   const ScopeExit revive{[&] { server.inject = usual; }};
@@ -98,8 +107,8 @@ bool World::run_until(const Operation& operation, const std::function<bool(const
     killed.set();
     return Mishap::unreachable();
   };
-  first_of(loop, {[&] { run(operation, through); }, [&] { killed.wait(); }});
-  return killed.is_set();
+  first_of(loop, {[&] { report = run(operation, through); }, [&] { killed.wait(); }});
+  return killed.is_set() ? std::nullopt : report;
 }
 
 std::set<ObjectKey> World::members() const {

@@ -41,8 +41,11 @@ class World {
   // Each run holds the lock under a name of its own. `through` stands between it and the server.
   Report run(const Operation& operation, cluster::Cluster* through = nullptr);
   // Kills the run as the first request that `is_fatal` accepts arrives, unserved. False if none did.
-  bool run_until(const Operation& operation, const std::function<bool(const Call&)>& is_fatal,
-                 cluster::Cluster* through = nullptr);
+  bool run_until(const Operation& operation, const std::function<bool(const Call&)>& is_fatal);
+  // The same, with the report of a run that lived.
+  std::optional<Report> report_unless_killed(const Operation& operation,
+                                             const std::function<bool(const Call&)>& is_fatal,
+                                             cluster::Cluster* through = nullptr);
 
   // What bears the app's field manager.
   std::set<ObjectKey> members() const;
@@ -58,6 +61,7 @@ class World {
   FakeCluster server{loop};
   app::AppId app;
   Duration timeout = 2min;
+  Observer observer;  // Hears each event as it happens.
 
  private:
   std::vector<ObjectKey> at_first_;

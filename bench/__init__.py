@@ -1,0 +1,1 @@
+"""keelson's benchmarks. docs/performance.md has the method."""

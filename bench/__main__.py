@@ -1,0 +1,104 @@
+"""The command line of `./dev bench`."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from .heat import Failure, Heat, run_heat
+from .module_operator import measure_operator
+from .sandbox import fresh_sandbox
+from .table import figures, medians, ratios
+from .tools import TOOLS
+from .workloads import GENERATED, Workload, published, with_slow_pods
+
+REST_SECONDS = 2
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be 1 or more")
+    return int(text)
+
+
+def amount(text: str) -> int:
+    if int(text) < 0:
+        raise argparse.ArgumentTypeError("it cannot be negative")
+    return int(text)
+
+
+def parser_for(name: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=name, description=description)
+    parser.add_argument("--keelson", default="keelson", metavar="PROGRAM", help="another build to measure")
+    return parser
+
+
+def comparison_options(words: list[str]) -> argparse.Namespace:
+    parser = parser_for("./dev bench", "Times keelson, kubectl, Helm and the server's own limit, each on a "
+                                       "fresh sandbox. See also: ./dev bench operator --help")
+    add = parser.add_argument
+    add("workloads", nargs="*", metavar="WORKLOAD", help=f"{', '.join(GENERATED)}; all, unless -f is given")
+    add("-f", dest="paths", type=Path, action="append", default=[], metavar="PATH",
+        help="a file or folder of manifests, as one more workload; repeatable")
+    add("--tools", type=lambda text: list(dict.fromkeys(text.split(","))), default=[],
+        help=f"some of {','.join(TOOLS)}; by default, those that suit each workload")
+    add("--repeat", type=count, default=1, metavar="N", help="take the medians of N heats (1)")
+    add("--latency", type=amount, default=30, metavar="MS", help="added to each round trip (30)")
+    add("--pod-start", type=amount, default=2000, metavar="MS", help="how long a Pod takes to start (2000)")
+    add("--limit", type=count, default=240, metavar="SECONDS", help="when a tool is given up on (240)")
+    options = parser.parse_intermixed_args(words)
+    for what, chosen, known in (("workload", options.workloads, list(GENERATED)),
+                                ("tool", options.tools, list(TOOLS))):
+        if unknown := [name for name in chosen if name not in known]:
+            parser.error(f"there is no {what} {unknown[0]!r}; choose from {', '.join(known)}")
+    return options
+
+
+def tools_for(workload: Workload, chosen: list[str]) -> list[str]:
+    return [tool for tool in chosen or workload.tools if tool != "floor" or workload.has_floor]
+
+
+def compare(words: list[str]) -> int:
+    options = comparison_options(words)
+    workloads = [GENERATED[name]() for name in options.workloads or ([] if options.paths else GENERATED)]
+    workloads += [published(path) for path in options.paths]
+    if len({workload.name for workload in workloads}) < len(workloads):
+        raise ValueError("two workloads have the same name")
+    if not any(tools_for(workload, options.tools) for workload in workloads):
+        raise ValueError("the floor can install only fleet and fleet-x10")
+
+    heats: dict[tuple[str, str], list[Heat]] = {}
+    for workload in [with_slow_pods(workload, options.pod_start / 1000) for workload in workloads]:
+        # The tools take turns, so that a machine which slows down does so for all of them.
+        for number in range(1, options.repeat + 1):
+            for tool in tools_for(workload, options.tools):
+                print(f"{workload.name}: {tool}, heat {number} of {options.repeat}", file=sys.stderr)
+                with fresh_sandbox(options.keelson, options.latency) as sandbox:
+                    heat = run_heat(sandbox, tool, workload, options.limit, REST_SECONDS)
+                heats.setdefault((workload.name, tool), []).append(heat)
+
+    results = medians(heats)
+    print(f"Round trip: {options.latency} ms. Pods start in {options.pod_start} ms. Heats: {options.repeat}.",
+          figures(results).rstrip(), ratios(results).rstrip(), sep="\n\n")
+    # That a peer cannot install a bundle is a result.
+    return any(isinstance(result, Failure) and tool in ("keelson", "floor")
+               for (_, _, tool), result in results.items())
+
+
+def operator(words: list[str]) -> int:
+    parser = parser_for("./dev bench operator", "Measures `keelson operator`; fails if it misses a target.")
+    parser.add_argument("--modules", type=count, default=100, metavar="N", help="with 3 CRDs each (100)")
+    parser.add_argument("--idle", type=count, default=60, metavar="SECONDS", help="how long it idles (60)")
+    options = parser.parse_args(words)
+    with fresh_sandbox(options.keelson, latency_ms=0) as sandbox:
+        cost = measure_operator(sandbox, options.modules, options.idle)
+    print(cost.describe(options.idle), *(f"missed: {target}" for target in cost.missed_targets()), sep="\n")
+    return bool(cost.missed_targets())
+
+
+try:
+    sys.exit(int(operator(sys.argv[2:]) if sys.argv[1:2] == ["operator"] else compare(sys.argv[1:])))
+except (OSError, RuntimeError, ValueError, subprocess.CalledProcessError) as error:
+    sys.exit(f"bench: {error}")
+except KeyboardInterrupt:
+    sys.exit(130)
