@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "engine/ownership.hpp"
+#include "manifest/names.hpp"
 
 namespace keelson::app {
 namespace {
@@ -9,11 +10,6 @@ namespace {
 // Helm's limit too. With a namespace of 63, the field manager stays within the server's 128.
 constexpr std::size_t kLongestAppName = 53;
 constexpr std::size_t kLongestNamespace = 63;
-
-bool is_dns_label(std::string_view text) {
-  return !text.empty() && !text.starts_with('-') && !text.ends_with('-') &&
-         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
-}
 
 Diagnostic bad_name(std::string_view what, std::string_view text, std::size_t longest) {
   return {.code = "bad-option",
@@ -28,8 +24,7 @@ std::string AppId::manager() const { return format("{}{}/{}", engine::kAppManage
 Result<AppId> make_app_id(std::string ns, std::string name) {
   if (!is_dns_label(name) || name.size() > kLongestAppName)
     return bad_name("an app's name", name, kLongestAppName);
-  if (!is_dns_label(ns) || ns.size() > kLongestNamespace)
-    return bad_name("a namespace", ns, kLongestNamespace);
+  if (!is_dns_label(ns)) return bad_name("a namespace", ns, kLongestNamespace);
   return AppId{std::move(ns), std::move(name)};
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "graph/references.hpp"
+#include "manifest/names.hpp"
 #include "manifest/selector.hpp"
 
 namespace keelson::graph {
@@ -16,18 +17,6 @@ constexpr std::string_view kNameLabel = "kubernetes.io/metadata.name";
 // What applying leads to: for the object itself a creation or an update, and for its controller's writes
 // whichever they are.
 constexpr std::string_view kAnyWrite = "";
-
-// For a kind that is not served yet. This is how CRD generators form plurals.
-std::string guess_plural(std::string_view kind) {
-  std::string word = lowercase(kind);
-  if (word == "endpoints") return word;
-  if (word.ends_with('s') || word.ends_with('x') || word.ends_with("ch") || word.ends_with("sh"))
-    return word + "es";
-  if (word.size() > 1 && word.ends_with('y') && !contains("aeiou", word.substr(word.size() - 2, 1))) {
-    return word.substr(0, word.size() - 1) + "ies";
-  }
-  return word + "s";
-}
 
 bool admits(const Json& rule, std::string_view field, std::string_view value) {
   return std::ranges::any_of(items_at(rule, field), [&](const Json& item) {

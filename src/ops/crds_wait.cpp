@@ -7,6 +7,7 @@
 #include "cluster/discovery.hpp"
 #include "engine/served_kinds.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/names.hpp"
 
 namespace keelson::ops {
 namespace {
@@ -49,8 +50,7 @@ void until_all_served(engine::Run& run, AwaitedCrds& missing) {
 Result<AwaitedCrd> parse_awaited_crd(std::string_view text) {
   const auto parts = split(text, '/');
   const auto words = split(parts.empty() ? "" : parts[0], '.');
-  if (parts.size() > 2 || words.size() < 2 || includes(parts, "") || includes(words, "") ||
-      text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-./") != std::string_view::npos) {
+  if (parts.size() > 2 || words.size() < 2 || !std::ranges::all_of(parts, is_dns_subdomain)) {
     return Diagnostic{.code = "bad-option",
                       .message = format("\"{}\" is not the name of a CRD", text),
                       .help = "write PLURAL.GROUP or PLURAL.GROUP/VERSION, as in widgets.example.com/v1"};

@@ -5,6 +5,7 @@
 
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "manifest/names.hpp"
 
 namespace keelson {
 namespace {
@@ -17,12 +18,6 @@ std::chrono::seconds exclusive_for(const LeaseOptions& options) {
   return options.duration - (options.retry_period < 1s ? 1s : 0s);
 }
 
-bool is_lease_name(std::string_view name) {
-  return !name.empty() && name.size() <= 253 && name.front() != '.' && name.front() != '-' &&
-         name.back() != '.' && name.back() != '-' &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string_view::npos;
-}
-
 Diagnostic bad_lease_option(std::string message, std::string help = {}) {
   return {.code = "bad-option", .message = std::move(message), .help = std::move(help)};
 }
@@ -30,11 +25,11 @@ Diagnostic bad_lease_option(std::string message, std::string help = {}) {
 }  // namespace
 
 Result<> check_lease_options(const LeaseOptions& options) {
-  if (!is_lease_name(options.name)) {
+  if (!is_dns_subdomain(options.name)) {
     return bad_lease_option(format("\"{}\" cannot be a Lease's name", options.name),
                             "use lowercase letters, digits, and inner hyphens and dots");
   }
-  if (!options.ns.empty() && (!is_lease_name(options.ns) || contains(options.ns, "."))) {
+  if (!options.ns.empty() && !is_dns_label(options.ns)) {
     return bad_lease_option(format("\"{}\" cannot be a namespace", options.ns),
                             "use lowercase letters, digits and inner hyphens");
   }

@@ -6,6 +6,7 @@
 #include "graph/install.hpp"
 #include "graph/rights.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/names.hpp"
 #include "schema/prepare.hpp"
 
 namespace keelson::rehearsal {
@@ -13,7 +14,7 @@ namespace {
 
 // It accepts anything.
 Object open_crd(const graph::AwaitedKind& awaited, const Objects& bundle, bool namespaced) {
-  const std::string plural = lowercase(awaited.kind.kind) + "s";
+  const std::string plural = guess_plural(awaited.kind.kind);
   const JsonObject anything{{"type", "object"}, {"x-kubernetes-preserve-unknown-fields", true}};
   std::set<std::string> names;
   JsonArray versions;

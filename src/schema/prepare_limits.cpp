@@ -7,6 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/names.hpp"
 
 namespace keelson::schema {
 namespace {
@@ -16,15 +17,9 @@ constexpr std::size_t kMostAnnotationBytes = 256 * kKibibyte;
 constexpr std::size_t kMostDataBytes = 1024 * kKibibyte;
 constexpr std::size_t kMostStoredBytes = 1536 * kKibibyte;  // Only etcd's default.
 constexpr std::size_t kMostRequestBytes = 3072 * kKibibyte;
-constexpr std::size_t kLongestNamespace = 63;
 
 bool is_path_segment(std::string_view name) {
   return name != "." && name != ".." && name.find_first_of("/%") == std::string_view::npos;
-}
-
-bool is_namespace_name(std::string_view name) {
-  return name.size() <= kLongestNamespace && !name.starts_with('-') && !name.ends_with('-') &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
 }
 
 // Never more than its JSON takes, and far cheaper than writing that.
@@ -68,7 +63,8 @@ void check_names(const Object& object, Diagnostics& problems) {
     refuse("name", object.key.name, "a name cannot be `.` or `..`, or contain `/` or `%`");
   }
   const bool is_namespace = object.key == kinds::kNamespace;
-  if (const std::string& ns = is_namespace ? object.key.name : object.key.ns; !is_namespace_name(ns)) {
+  if (const std::string& ns = is_namespace ? object.key.name : object.key.ns;
+      !ns.empty() && !is_dns_label(ns)) {
     refuse(is_namespace ? "name" : "namespace", ns,
            "a namespace has at most 63 lowercase letters, digits and inner dashes");
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "manifest/names.hpp"
 #include "manifest/parser.hpp"
 #include "manifest/shape.hpp"
 #include "manifest/yaml.hpp"
@@ -127,8 +128,7 @@ class StackReader {
 
   std::string namespace_of(const Section& section) {
     std::string ns = text(section, "namespace");
-    if (ns.size() > 63 || !is_made_of(ns, "abcdefghijklmnopqrstuvwxyz0123456789-") || ns.starts_with('-') ||
-        ns.ends_with('-')) {
+    if (!ns.empty() && !is_dns_label(ns)) {
       complain(section.path_of("namespace"), format("\"{}\" cannot be the name of a namespace", ns),
                "use at most 63 lowercase letters, digits and inner dashes");
     }

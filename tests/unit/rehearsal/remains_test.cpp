@@ -43,5 +43,13 @@ TEST(Stubs, OnlyAKindThatSomethingPromisesGetsOne) {
   EXPECT_EQ(text_at(stubs.objects[0].body, "spec.scope"), "Namespaced");
 }
 
+// Or the roles, the webhooks and a later release's own CRD would not mean the same resource.
+TEST(Stubs, AreNamedAsTheRealCrdWouldBe) {
+  const Objects bundle{test::instance("Policy", "shop", "first")};
+  const Stubs stubs = stubs_for(bundle, schema::built_in_catalog(), "shop", {}, {"example.com"});
+  ASSERT_EQ(stubs.objects.size(), 1);
+  EXPECT_EQ(stubs.objects[0].key.name, "policies.example.com");
+}
+
 }  // namespace
 }  // namespace keelson::rehearsal
