@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "graph/removal.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/namespaces.hpp"
 
 namespace keelson::app {
 namespace {
@@ -117,15 +118,13 @@ std::optional<std::string> reason_to_stay(const ObjectKey& container, const Tall
 
 std::optional<Kept> kept_for_its_own_sake(const Object& live, const std::vector<AppId>& other_apps,
                                           const RemovalRequest& request) {
-  constexpr std::array<std::string_view, 4> kSystemNamespaces{"default", "kube-system", "kube-public",
-                                                              "kube-node-lease"};
   const ObjectKey& key = live.key;
   const RemovalPolicy& policy = request.policy;
   if (policy.app && !belongs_to(live.body, *policy.app)) {
     return Kept{key, "it is not the app's: someone else has made it or taken it over", Kept::Tie::None};
   }
   const auto let_go = policy.app ? Kept::Tie::Disown : Kept::Tie::None;
-  if (key == kinds::kNamespace && includes(kSystemNamespaces, key.name)) {
+  if (is_system_namespace(key)) {
     return Kept{key, "it is part of Kubernetes", let_go};
   }
   if (is_forced(key, policy)) return std::nullopt;

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "check/rules.hpp"
 #include "graph/references.hpp"
+#include "manifest/namespaces.hpp"
 
 namespace keelson::check {
 namespace {
@@ -154,10 +155,6 @@ std::optional<std::string> harmful_ca_placeholder(const Object& written) {
     }
   }
   return std::nullopt;
-}
-
-bool is_immortal_namespace(const ObjectKey& key) {
-  return key == kinds::kNamespace && includes(std::array{"default", "kube-system", "kube-public"}, key.name);
 }
 
 Diagnostics check_kubectl_input(const Objects& written) {

@@ -17,7 +17,4 @@ bool is_too_large_for_client_side(const Object& object);
 // with.
 std::optional<std::string> harmful_ca_placeholder(const Object& written);
 
-// The server refuses to delete these.
-bool is_immortal_namespace(const ObjectKey& key);
-
 }  // namespace keelson::check

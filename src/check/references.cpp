@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "check/rules.hpp"
 #include "graph/removal_classes.hpp"
+#include "manifest/namespaces.hpp"
 
 namespace keelson::check {
 namespace {
@@ -15,9 +16,7 @@ constexpr KnownKind kIngress{"networking.k8s.io", "Ingress"};
 constexpr KnownKind kPriorityClass{"scheduling.k8s.io", "PriorityClass"};
 
 bool is_in_every_cluster(const ObjectKey& key) {
-  if (key == kinds::kNamespace) {
-    return includes(std::array{"default", "kube-system", "kube-public", "kube-node-lease"}, key.name);
-  }
+  if (key == kinds::kNamespace) return is_system_namespace(key);
   if (key == kinds::kServiceAccount) return key.name == "default";
   if (key == kinds::kConfigMap) return key.name == "kube-root-ca.crt";
   if (key == kinds::kService) return key.ns == "default" && key.name == "kubernetes";

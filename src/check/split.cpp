@@ -13,6 +13,7 @@
 #include "check/kubectl.hpp"
 #include "check/stage_text.hpp"
 #include "check/waits.hpp"
+#include "manifest/namespaces.hpp"
 
 namespace keelson::check {
 namespace {

@@ -4,9 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "check/kubectl.hpp"
 #include "check/waits.hpp"
 #include "graph/references.hpp"
+#include "manifest/namespaces.hpp"
 
 namespace keelson::check {
 namespace {

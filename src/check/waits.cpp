@@ -3,8 +3,8 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "check/kubectl.hpp"
 #include "graph/references.hpp"
+#include "manifest/namespaces.hpp"
 
 namespace keelson::check {
 namespace {

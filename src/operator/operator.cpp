@@ -6,6 +6,7 @@
 #include "client/state.hpp"
 #include "cluster/lease.hpp"
 #include "cluster/resources.hpp"
+#include "manifest/namespaces.hpp"
 #include "operator/claims.hpp"
 #include "operator/reconciler.hpp"
 #include "operator/server.hpp"
@@ -51,9 +52,7 @@ class Replica {
   void make_namespace() {
     const cluster::Target home{cluster::resources::kNamespaces, "", context_.options.ns};
     if (!failed_with(context_.api.get(home, cluster::Detail::Metadata), cluster::Fault::NotFound)) return;
-    Json object = JsonObject{{"metadata", JsonObject{{"name", home.name}}}};
-    cluster::stamp_type(object, home.resource);
-    std::ignore = context_.api.create(home.resource, object);
+    std::ignore = context_.api.create(home.resource, bare_namespace(home.name));
   }
 
   void follow(const std::string& leader) {

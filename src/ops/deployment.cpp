@@ -11,6 +11,7 @@
 #include "engine/writer.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/lifecycle.hpp"
+#include "manifest/namespaces.hpp"
 #include "ops/hooks.hpp"
 #include "ops/policy.hpp"
 #include "ops/preview.hpp"
@@ -161,8 +162,7 @@ Result<> Deployment::make_home(Preparation& prepared) {
   }
   engine::Installation& plan = prepared.plan;
   const auto in_bundle = std::ranges::find(plan.objects, key, &Object::key);
-  Json manifest =
-      JsonObject{{"apiVersion", "v1"}, {"kind", key.kind}, {"metadata", JsonObject{{"name", key.name}}}};
+  Json manifest = bare_namespace(key.name);
   if (in_bundle != plan.objects.end()) manifest = in_bundle->body;
   const Json body = engine::body_to_send(std::move(manifest), {}, plan.policy);
   for (const auto on_obstacle = app::clear_obstacles(run_, obstacles_);;) {

@@ -4,6 +4,7 @@
 
 #include "engine/writer.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/namespaces.hpp"
 #include "ops/policy.hpp"
 #include "ops/preparation.hpp"
 
@@ -26,10 +27,8 @@ void add_home(Preview& preview, const engine::Sighting& home) {
   const ObjectKey key = kinds::kNamespace.key("", plan.policy.home);
   if (!home.is_absent() && !is_terminating(home.object)) return;
   if (std::ranges::find(plan.objects, key, &Object::key) != plan.objects.end()) return;
-  Json manifest =
-      JsonObject{{"apiVersion", "v1"}, {"kind", key.kind}, {"metadata", JsonObject{{"name", key.name}}}};
   preview.forecasts.push_back({.change = {.object = key, .version = "v1", .action = Action::Created},
-                               .after = engine::body_to_send(std::move(manifest), {}, plan.policy)});
+                               .after = engine::body_to_send(bare_namespace(key.name), {}, plan.policy)});
 }
 
 }  // namespace

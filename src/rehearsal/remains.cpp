@@ -6,6 +6,7 @@
 #include "manifest/kinds.hpp"
 #include "manifest/lifecycle.hpp"
 #include "manifest/managed_fields.hpp"
+#include "manifest/namespaces.hpp"
 
 namespace keelson::rehearsal {
 
@@ -17,7 +18,6 @@ std::vector<ObjectKey> unexcused(const Objects& remains, const std::set<std::str
            is_applied_by(object.body, prerequisites_manager);
   };
   std::set<std::string> namespaces = namespaces_with_claims;
-  namespaces.insert({"default", "kube-system", "kube-public", "kube-node-lease"});
   std::set<GroupKind> in_use;
   for (const Object& object : remains) {
     if (!is_excused(object)) continue;
@@ -28,7 +28,7 @@ std::vector<ObjectKey> unexcused(const Objects& remains, const std::set<std::str
   for (const Object& object : remains) {
     const bool holds_one = (object.key == kinds::kNamespace && namespaces.contains(object.key.name)) ||
                            (object.key == kinds::kCrd && in_use.contains(kind_defined_by(object.body)));
-    if (!holds_one && !is_excused(object)) keys.push_back(object.key);
+    if (!holds_one && !is_excused(object) && !is_system_namespace(object.key)) keys.push_back(object.key);
   }
   return keys;
 }

@@ -7,6 +7,7 @@
 #include "graph/rights.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/names.hpp"
+#include "manifest/namespaces.hpp"
 #include "schema/prepare.hpp"
 
 namespace keelson::rehearsal {
@@ -66,8 +67,7 @@ void stub_namespaces(const Objects& bundle, std::set<std::string> there, Stubs& 
   }
   for (const Object& object : bundle) {
     if (object.key.ns.empty() || !there.insert(object.key.ns).second) continue;
-    stubs.objects.push_back(make_object(JsonObject{
-        {"apiVersion", "v1"}, {"kind", "Namespace"}, {"metadata", JsonObject{{"name", object.key.ns}}}}));
+    stubs.objects.push_back(make_object(bare_namespace(object.key.ns)));
     stubs.not_proven.push_back(
         format("that an operator creates namespace {}, which the bundle lacks", object.key.ns));
   }

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "keelson/stack.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/namespaces.hpp"
 #include "manifest/selector.hpp"
 #include "sources/charts.hpp"
 #include "sources/files.hpp"
@@ -93,9 +94,7 @@ void add_namespace(Objects& objects, const Source& source, std::size_t index) {
     return object.key == kinds::kNamespace && object.key.name == source.ns;
   };
   if (std::ranges::any_of(objects, is_it)) return;
-  objects.push_back(make_object(
-      JsonObject{{"apiVersion", "v1"}, {"kind", "Namespace"}, {"metadata", JsonObject{{"name", source.ns}}}},
-      {shown_name(source.location)}));
+  objects.push_back(make_object(bare_namespace(source.ns), {shown_name(source.location)}));
   objects.back().source = index;
 }
 
