@@ -1,10 +1,12 @@
 #include "check/check.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <tuple>
 #include <utility>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "check/rules.hpp"
 
@@ -28,10 +30,16 @@ void name_first_release(const Subject& subject, Diagnostic& finding) {
   }
 }
 
+// What the preflight of an apply would say.
+Diagnostics verdicts_of_apply(const Subject& subject) {
+  Diagnostics verdicts = subject.prepared.diagnostics;
+  append(verdicts, graph::check_annotations(subject.prepared.objects));
+  append(verdicts, subject.install.diagnostics);
+  return verdicts;
+}
+
 Diagnostics findings_of_inference(const Subject& subject) {
-  Diagnostics findings = subject.prepared.diagnostics;
-  append(findings, graph::check_annotations(subject.prepared.objects));
-  append(findings, subject.install.diagnostics);
+  Diagnostics findings = verdicts_of_apply(subject);
   // Notes on the order are for `plan`. Old APIs have been judged already, and more strictly.
   std::erase_if(findings, [](const Diagnostic& finding) {
     return finding.severity == Severity::Note || finding.code == "converted-api" ||
@@ -86,11 +94,9 @@ CheckReport examine(Manifests input, const Assumptions& assumptions, std::option
 }
 
 Diagnostics obstacles_to_install(const Subject& subject) {
-  Diagnostics errors = subject.prepared.diagnostics;
-  append(errors, graph::check_annotations(subject.prepared.objects));
-  append(errors, subject.install.diagnostics);
+  Diagnostics errors = verdicts_of_apply(subject);
   append(errors, check_instances(subject));
-  std::erase_if(errors, [](const Diagnostic& finding) { return finding.severity != Severity::Error; });
+  std::erase_if(errors, std::not_fn(is_error));
   return errors;
 }
 

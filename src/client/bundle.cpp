@@ -1,5 +1,6 @@
 #include "keelson/bundle.hpp"
 
+#include "base/errors.hpp"
 #include "client/state.hpp"
 #include "schema/prepare.hpp"
 #include "sources/load.hpp"
@@ -7,8 +8,7 @@
 namespace keelson {
 
 Result<Bundle, Diagnostics> make_bundle(Manifests manifests) {
-  const auto is_error = [](const Diagnostic& found) { return found.severity == Severity::Error; };
-  if (std::ranges::none_of(manifests.diagnostics, is_error)) {
+  if (!has_errors(manifests.diagnostics)) {
     return Bundle{Bundle::Contents{std::move(manifests.objects), std::move(manifests.diagnostics)}};
   }
   // No cluster will be asked now, so add what else is wrong on any cluster.

@@ -1,5 +1,6 @@
 #include "keelson/crds.hpp"
 
+#include "base/errors.hpp"
 #include "client/state.hpp"
 #include "manifest/yaml.hpp"
 #include "ops/crds.hpp"
@@ -27,7 +28,7 @@ Result<ConvertedBundle, Diagnostics> convert_removed_versions(const Bundle& bund
   Manifests converted = schema::convert_all(bundle.contents().objects);
   converted.diagnostics.insert(converted.diagnostics.begin(), bundle.warnings().begin(),
                                bundle.warnings().end());
-  if (ops::stops_crd_work(converted.diagnostics)) return std::move(converted.diagnostics);
+  if (has_errors(converted.diagnostics)) return std::move(converted.diagnostics);
   std::string yaml;
   for (const Object& object : converted.objects) yaml += "---\n" + to_yaml(object.body);
   return ConvertedBundle{std::move(yaml), std::move(converted.diagnostics)};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engine/crd_impact.hpp"
 #include "engine/instances.hpp"
@@ -59,9 +60,7 @@ class CrdInquiry {
     }
     report_harms();
     report_unlisted();
-    const bool refused = std::ranges::any_of(
-        diagnostics_, [](const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; });
-    if (refused) return {CrdCourse::Refuse, std::move(diagnostics_)};
+    if (has_errors(diagnostics_)) return {CrdCourse::Refuse, std::move(diagnostics_)};
     if (established) report_remaining_risks();
     return {migrating ? CrdCourse::Migrate : CrdCourse::Apply, std::move(diagnostics_)};
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/errors.hpp"
 #include "cluster/resources.hpp"
 #include "ops/crds.hpp"
 #include "ops/crds_compare.hpp"
@@ -26,7 +27,7 @@ CrdReport check_against_cluster(engine::Run& run, const Objects& bundle, const s
   const Manifests crds = crds_among(bundle);
   CrdReport report{.diagnostics = crds.diagnostics};
   if (crds.objects.empty()) report.diagnostics.push_back(no_crds_in_input());
-  if (stops_crd_work(report.diagnostics)) return report;
+  if (has_errors(report.diagnostics)) return report;
 
   const Objects placed = with_namespaces(bundle, crds.objects, default_ns);
   std::vector<CrdReport::Entry> entries(crds.objects.size());

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <map>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
 #include "schema/compare.hpp"
@@ -29,11 +30,6 @@ Result<> check_comparable(const Object& crd) {
 }
 
 }  // namespace
-
-bool stops_crd_work(const Diagnostics& diagnostics) {
-  return std::ranges::any_of(diagnostics,
-                             [](const Diagnostic& one) { return one.severity == Severity::Error; });
-}
 
 CrdChanges changes_between(const Json& before, const Json& after) {
   if (before.is_null()) return {{.type = "crd-added", .message = "CRD added"}};
@@ -78,7 +74,7 @@ CrdReport compare_releases(const Objects& before, const Objects& after) {
   CrdReport report{.diagnostics = old_crds.diagnostics};
   std::ranges::copy(new_crds.diagnostics, std::back_inserter(report.diagnostics));
   if (old_crds.objects.empty() && new_crds.objects.empty()) report.diagnostics.push_back(no_crds_in_input());
-  if (stops_crd_work(report.diagnostics)) return report;
+  if (has_errors(report.diagnostics)) return report;
 
   std::map<std::string, std::pair<Json, Json>> pairs;
   for (Object& crd : old_crds.objects) pairs[crd.key.name].first = std::move(crd.body);

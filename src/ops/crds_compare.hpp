@@ -8,9 +8,6 @@ namespace keelson::ops {
 // The CRDs among the objects: by name, each once, and as apiextensions.k8s.io/v1.
 Manifests crds_among(const Objects& objects);
 
-// Whether any of them is an error.
-bool stops_crd_work(const Diagnostics& diagnostics);
-
 // A warning: a chart may well have none, but more often a flag is missing.
 Diagnostic no_crds_in_input();
 

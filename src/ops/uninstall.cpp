@@ -3,6 +3,7 @@
 #include "app/membership.hpp"
 #include "app/obstacles.hpp"
 #include "app/removal.hpp"
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cluster/discovery.hpp"
 #include "engine/backend.hpp"
@@ -74,8 +75,7 @@ class Uninstall {
 
   void read_keys(Objects objects) {
     auto prepared = schema::prepare(std::move(objects), served_, session_.namespace_of(options_.app));
-    std::erase_if(prepared.diagnostics,
-                  [](const Diagnostic& found) { return found.severity != Severity::Error; });
+    std::erase_if(prepared.diagnostics, std::not_fn(is_error));
     run_.report(prepared.diagnostics);
     for (const Object& object : prepared.objects) {
       if (!object.key.name.empty() && is_managed(object.body) && !is_never_run(object))

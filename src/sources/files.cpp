@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/encoding.hpp"
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "os/download.hpp"
 #include "sources/stack.hpp"
@@ -73,9 +74,7 @@ void append(Manifests& all, Manifests more) {
   std::ranges::move(more.diagnostics, std::back_inserter(all.diagnostics));
 }
 
-bool has_errors(const Manifests& manifests) {
-  return std::ranges::count(manifests.diagnostics, Severity::Error, &Diagnostic::severity) > 0;
-}
+bool has_errors(const Manifests& manifests) { return has_errors(manifests.diagnostics); }
 
 bool is_url(std::string_view location) {
   const std::string start = lowercase(location.substr(0, 8));

@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "manifest/names.hpp"
 #include "manifest/parser.hpp"
@@ -245,9 +246,7 @@ bool is_stack(std::string_view bytes) {
 
 Result<Stack, Diagnostics> parse_stack(std::string_view bytes, const std::string& file) {
   const Documents documents{bytes, file};
-  if (std::ranges::count(documents.diagnostics(), Severity::Error, &Diagnostic::severity) > 0) {
-    return documents.diagnostics();
-  }
+  if (has_errors(documents.diagnostics())) return documents.diagnostics();
   DocumentParser parser{file, bytes.size()};
   Document found;
   Json value;

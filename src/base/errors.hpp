@@ -1,0 +1,13 @@
+#pragma once
+
+#include <algorithm>
+
+#include "keelson/diagnostic.hpp"
+
+namespace keelson {
+
+inline bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; }
+
+inline bool has_errors(const Diagnostics& diagnostics) { return std::ranges::any_of(diagnostics, is_error); }
+
+}  // namespace keelson
