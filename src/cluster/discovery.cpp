@@ -73,23 +73,25 @@ Reply<std::vector<Resource>> discover_version(Api& api, std::string_view api_ver
   return resources;
 }
 
-Reply<Catalog> discover(Api& api) {
+Result<Catalog> discover(Api& api) {
   const std::array<std::string, 2> roots{"/api", "/apis"};
   std::array<Reply<Response>, 2> replies;
   for_each_index(api.loop(), roots.size(), [&](std::size_t i) {
     replies[i] = api.send({.path = roots[i], .accept = kAggregatedDiscovery});
   });
+  constexpr std::string_view kDoing = "discover the server's APIs";
   Catalog catalog;
   for (const auto& reply : replies) {
-    if (!reply) return reply.error();
+    if (!reply) return explain(reply.error(), kDoing);
     const Json list = parse_json(reply->body).value_or(nullptr);
     if (text_at(list, "kind") == "APIGroupDiscoveryList") {
       add_aggregated(list, catalog);
     } else if (!text_at(list, "kind").empty()) {
       add_one_by_one(api, list, catalog);
     } else {
-      return Error{Fault::Unusable, reply->status,
-                   api.cluster().address() + " is not a Kubernetes API server"};
+      return explain(
+          {Fault::Unusable, reply->status, api.cluster().address() + " is not a Kubernetes API server"},
+          kDoing);
     }
   }
   return catalog;

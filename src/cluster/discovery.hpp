@@ -5,7 +5,7 @@
 namespace keelson::cluster {
 
 // What the server serves now. A group whose backend is down is marked unknown; it is no error.
-Reply<Catalog> discover(Api& api);
+Result<Catalog> discover(Api& api);
 
 // What one group version serves; nothing, if it is not served itself.
 Reply<std::vector<Resource>> discover_version(Api& api, std::string_view api_version);

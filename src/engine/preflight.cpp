@@ -299,7 +299,7 @@ Result<Groundwork> lay_groundwork(cluster::Api& api, const std::set<std::string>
   others.spawn(look_at_namespaces);
   others.spawn([&] { groundwork.webhook_configurations = list_webhook_configurations(api); });
   auto served = cluster::discover(api);
-  if (!served) return explain(served.error(), "discover the server's APIs");
+  if (!served) return served.error();
   others.join();
   groundwork.served = std::move(*served);
   return groundwork;

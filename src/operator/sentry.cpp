@@ -97,7 +97,7 @@ Result<Resource> Sentry::resource_of(const GroupKind& kind) {
       changed_.notify_all();
     }};
     auto served = cluster::discover(context_.api);
-    if (!served) return explain(served.error(), "discover the server's APIs");
+    if (!served) return served.error();
     served_ = std::move(*served);
   }
   if (const Resource* resource = served_.find(kind)) return *resource;

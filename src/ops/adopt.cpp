@@ -48,7 +48,7 @@ class Adoption {
  private:
   Result<> find() {
     auto served = cluster::discover(run_.api());
-    if (!served) return explain(served.error(), "discover the server's APIs");
+    if (!served) return served.error();
     served_ = std::move(*served);
     auto found = find_predecessor(options_.from, {run_.api(), served_, app_.ns, options_.release});
     if (!found) return found.error();

@@ -37,7 +37,7 @@ void until_all_served(engine::Run& run, AwaitedCrds& missing) {
   };
   // Only this first look can fail: the later ones sit out any outage.
   const auto first = cluster::discover(run.api());
-  if (!first) return run.fail(explain(first.error(), "read which kinds are served"));
+  if (!first) return run.fail(first.error());
   if (strike_served(*first)) return;
   for (const auto& [name, crd] : missing) {
     run.waiting(awaited_key(crd), format("{} is not served yet", crd.version.empty() ? "it" : crd.version));

@@ -204,7 +204,7 @@ bool Deployment::prune(const app::RemovalRequest& request) {
   const bool planned = run_.attempt("working out what to prune", [&]() -> Result<> {
     // The bundle's operators may have defined kinds since the preflight.
     auto served = cluster::discover(run_.api());
-    if (!served) return explain(served.error(), "discover the server's APIs");
+    if (!served) return served.error();
     removal = app::plan_removal(run_, std::move(*served), request);
     if (removal.writes()) may_go_on = lock_unless_overtaken();
     if (!may_go_on) return may_go_on.error();

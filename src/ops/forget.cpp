@@ -42,7 +42,7 @@ class Forgetting {
     // An apply that was killed may have left webhooks suspended, and no later one will put them back.
     if (auto restored = engine::restore_all_webhooks(run_.api(), app_.manager()); !restored) return restored;
     auto served = cluster::discover(run_.api());
-    if (!served) return explain(served.error(), "discover the server's APIs");
+    if (!served) return served.error();
     served_ = std::move(*served);
     // Without a record, this finds what an uninstall has kept.
     const bool has_record = record->has_value();

@@ -62,7 +62,7 @@ class Uninstall {
  private:
   Result<> discover() {
     auto served = cluster::discover(run_.api());
-    if (!served) return explain(served.error(), "discover the server's APIs");
+    if (!served) return served.error();
     served_ = std::move(*served);
     return {};
   }

@@ -51,7 +51,7 @@ Result<Offer> Charts::learn_cluster() {
   if (!version) return cluster::explain(version.error(), "ask the cluster for its version");
   version_ = std::move(*version);
   const auto served = cluster::discover(*context_.api);
-  if (!served) return cluster::explain(served.error(), "ask the cluster for its APIs");
+  if (!served) return served.error();
   return Offer{*served};
 }
 

@@ -33,7 +33,8 @@ TEST_P(Discovering, MarksAGroupWithADeadBackendAsUnknown) {
 
 TEST_P(Discovering, RefusesAServerThatIsNotKubernetes) {
   fail_next(2, {.answer = Response{200, "<html>Please sign in</html>"}});
-  EXPECT_EQ(discover(api).error().message, "https://fake.test is not a Kubernetes API server");
+  EXPECT_EQ(discover(api).error().message,
+            "cannot discover the server's APIs: https://fake.test is not a Kubernetes API server");
 }
 
 using DiscoveringOneByOne = WithFakeCluster;
