@@ -5,6 +5,7 @@
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::app {
@@ -123,7 +124,7 @@ void Census::visit(const Resource& resource, const std::string& ns, Tally& tally
 Tally Census::instances_of(const Json& crd, std::map<std::string, Tally>* namespaces) {
   Tally tally;
   // A CRD that lost a clash of names was never served, and its kind is another's.
-  if (text_at(condition(crd, "Established"), "status") != "True") return tally;
+  if (!has_condition(crd, "Established")) return tally;
   Catalog defined;
   defined.define(crd);
   const Resource* resource = defined.find(kind_defined_by(crd));

@@ -5,6 +5,7 @@
 #include "cluster/resources.hpp"
 #include "engine/other_tools.hpp"
 #include "engine/ownership.hpp"
+#include "manifest/hooks.hpp"
 
 namespace keelson::app {
 namespace {
@@ -65,8 +66,7 @@ Diagnostic no_such_release(std::string_view title, std::string help) {
 Result<Predecessor> find_argo_application(const ReleaseSearch& search) {
   Predecessor found{.title = "Argo CD application " + search.name};
   const auto searched = add_members(search, "", found, [&](const Json& item) {
-    return engine::argo_application_of(item) == search.name &&
-           annotation(item, "argocd.argoproj.io/hook").empty();
+    return engine::argo_application_of(item) == search.name && annotation(item, kArgoHook).empty();
   });
   if (!searched) return searched.error();
   if (found.members.empty()) {

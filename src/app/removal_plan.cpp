@@ -8,6 +8,7 @@
 #include "engine/refusal.hpp"
 #include "graph/removal.hpp"
 #include "graph/removal_classes.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::app {
@@ -31,7 +32,7 @@ class RemovalPlanner {
   void look() {
     look_at([](const ObjectKey& key) { return key == kinds::kCrd; });
     for (const Object& crd : live_) {
-      if (text_at(condition(crd.body, "Established"), "status") == "True") plan_.catalog.define(crd.body);
+      if (has_condition(crd.body, "Established")) plan_.catalog.define(crd.body);
     }
     look_at([](const ObjectKey& key) { return key != kinds::kCrd; });
     for (Object& object : live_) {

@@ -7,6 +7,7 @@
 #include "graph/removal.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/namespaces.hpp"
+#include "schema/crd_versions.hpp"
 
 namespace keelson::app {
 namespace {
@@ -68,7 +69,7 @@ class Retention {
       const ObjectKey& root = by_uid_.at(uid)->key;
       keep(root, root == key ? *reason : format("it owns CRD {}, which must stay: {}", key.name, *reason));
     }
-    const bool converts = text_at(definition.crd, "spec.conversion.strategy") == "Webhook";
+    const bool converts = schema::converts_by_webhook(definition.crd);
     for (const graph::ObjectId id :
          graph::operator_of(live_, definition.crd, converts, instances.staying_have_finalizers)) {
       keep(live_[id].key,

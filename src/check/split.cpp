@@ -13,6 +13,7 @@
 #include "check/kubectl.hpp"
 #include "check/stage_text.hpp"
 #include "check/waits.hpp"
+#include "manifest/hooks.hpp"
 #include "manifest/namespaces.hpp"
 
 namespace keelson::check {
@@ -162,8 +163,8 @@ Diagnostics obstacles_to_split(const Subject& subject) {
 
 // kubectl knows no hooks, and would run a Job that is meant for an uninstall during the install.
 bool is_hook_for_another_time(const Object& object) {
-  const std::string_view argo = annotation(object.body, "argocd.argoproj.io/hook");
-  const std::string events = lowercase(argo.empty() ? annotation(object.body, "helm.sh/hook") : argo);
+  const std::string_view argo = annotation(object.body, kArgoHook);
+  const std::string events = lowercase(argo.empty() ? annotation(object.body, kHelmHook) : argo);
   constexpr std::array<std::string_view, 6> kOfInstall{"pre-install", "post-install", "crd-install",
                                                        "presync",     "sync",         "postsync"};
   return !events.empty() && std::ranges::none_of(split(events, ','), [&](std::string_view event) {

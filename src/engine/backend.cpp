@@ -2,7 +2,9 @@
 
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "graph/references.hpp"
 #include "health/pods.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/selector.hpp"
 
@@ -20,7 +22,7 @@ BackendState state_of_backend(cluster::Api& api, const ObjectKey& service) {
   for (const Json& pod : pods->items) {
     const std::string_view phase = text_at(pod, "status.phase");
     if (is_terminating(pod) || phase == "Succeeded" || phase == "Failed") continue;
-    if (text_at(condition(pod, "Ready"), "status") == "True") return BackendState::Up;
+    if (has_condition(pod, "Ready")) return BackendState::Up;
     const auto trouble = health::trouble_of(pod);
     if (!trouble || trouble->what == health::Trouble::Unschedulable) state = BackendState::Starting;
   }
@@ -29,12 +31,12 @@ BackendState state_of_backend(cluster::Api& api, const ObjectKey& service) {
 
 std::vector<ObjectKey> services_called_by(const Json& caller) {
   std::vector<ObjectKey> services;
-  const auto add = [&](const Json& reference) {
-    const ObjectKey key = kinds::kService.key(text_at(reference, "namespace"), text_at(reference, "name"));
-    if (!key.name.empty() && !includes(services, key)) services.push_back(key);
+  const auto add = [&](const Json& client) {
+    const auto service = graph::called_service(client);
+    if (service && !includes(services, *service)) services.push_back(*service);
   };
-  add(at(caller, "spec.service"));
-  for (const Json& webhook : items_at(caller, "webhooks")) add(at(webhook, "clientConfig.service"));
+  add(at(caller, "spec"));
+  for (const Json& webhook : items_at(caller, "webhooks")) add(at(webhook, "clientConfig"));
   return services;
 }
 

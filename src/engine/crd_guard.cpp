@@ -7,6 +7,8 @@
 #include "base/text.hpp"
 #include "engine/crd_impact.hpp"
 #include "engine/instances.hpp"
+#include "engine/ownership.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/managed_fields.hpp"
 #include "schema/compare.hpp"
 #include "schema/crd_versions.hpp"
@@ -32,12 +34,12 @@ std::string tally_text(const InstanceTally& tally) {
 }
 
 std::vector<std::string> other_apps_owning(const Json& live, std::string_view manager) {
-  constexpr std::string_view kAppPrefix = "keelson/";
   std::vector<std::string> apps;
   for (const Json& entry : managed_entries(live)) {
     const auto name = text_at(entry, "manager");
-    if (name == manager || !name.starts_with(kAppPrefix) || text_at(entry, "operation") != "Apply") continue;
-    apps.emplace_back(name.substr(kAppPrefix.size()));
+    if (name == manager || !name.starts_with(kAppManagerPrefix) || text_at(entry, "operation") != "Apply")
+      continue;
+    apps.emplace_back(name.substr(kAppManagerPrefix.size()));
   }
   return apps;
 }
@@ -53,7 +55,7 @@ class CrdInquiry {
 
   CrdVerdict judge(bool migrating) {
     // Instances of a CRD that was never established cannot exist.
-    const bool established = text_at(condition(live_, "Established"), "status") == "True";
+    const bool established = has_condition(live_, "Established");
     if (established) {
       migrating = migrating || has_owners_in_dropped_versions();
       for (const auto& passage : schema::risky_passages(live_, next_.body, migrating)) examine(passage);
@@ -215,7 +217,7 @@ class CrdInquiry {
 
 Diagnostics frozen_changes(const Object& crd, const Json& live) {
   Diagnostics errors;
-  if (text_at(condition(live, "Established"), "status") != "True") return errors;
+  if (!has_condition(live, "Established")) return errors;
   for (const auto* path : {"spec.scope", "spec.names.kind"}) {
     if (text_at(live, path) == text_at(crd.body, path)) continue;
     errors.push_back({.code = "crd-immutable-change",

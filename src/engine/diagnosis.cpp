@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "graph/references.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/selector.hpp"
 
@@ -124,7 +125,7 @@ Json worst_pod(cluster::Api& api, const Json& workload, const std::vector<Json>&
   for (Json& pod : pods ? pods->items : std::vector<Json>{}) {
     if (!health::is_current(pod, workload, replica_sets)) continue;
     if (health::trouble_of(pod)) return std::move(pod);
-    if (text_at(condition(pod, "Ready"), "status") != "True") worst = std::move(pod);
+    if (!has_condition(pod, "Ready")) worst = std::move(pod);
   }
   return worst;
 }

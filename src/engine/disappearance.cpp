@@ -4,6 +4,7 @@
 #include "cluster/resources.hpp"
 #include "engine/diagnosis.hpp"
 #include "engine/ownership.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::engine {
@@ -68,7 +69,7 @@ void explain_lingering(cluster::Api& api, const cluster::Target& target, Diagnos
   }
   for (const Json& entry : items_at(live, "status.conditions")) {
     const std::string_view type = text_at(entry, "type");
-    if (text_at(entry, "status") == "True" && (type.starts_with("Namespace") || type == "Terminating")) {
+    if (is_true(entry) && (type.starts_with("Namespace") || type == "Terminating")) {
       stall.notes.push_back(format("{}: {}", type, text_at(entry, "message")));
     }
   }

@@ -23,12 +23,6 @@ namespace {
 // How long a workload that only might define a kind gets to do so, once it is ready.
 constexpr Duration kGuessedProducerGets = 2min;
 
-std::vector<std::string> version_names(const Json& crd) {
-  std::vector<std::string> names;
-  for (const Json& version : items_at(crd, "spec.versions")) names.push_back(string_at(version, "name"));
-  return names;
-}
-
 class InstallSteps final : public Steps {
  public:
   InstallSteps(Run& run, Installation& plan)
@@ -193,9 +187,10 @@ class InstallSteps final : public Steps {
 
   StepResult migrate(ObjectId id, Progress& progress) {
     const Object& crd = plan_.objects[id];
-    std::vector<std::string> retiring = version_names(transitional_.at(id));
-    std::erase_if(retiring,
-                  [kept = version_names(crd.body)](const std::string& name) { return includes(kept, name); });
+    std::vector<std::string> retiring = schema::version_names(transitional_.at(id));
+    std::erase_if(retiring, [kept = schema::version_names(crd.body)](const std::string& name) {
+      return includes(kept, name);
+    });
     progress.waiting("its instances are moving to the new storage version");
     const Observer observer = [this](const Event& event) { run_.emit(event); };
     if (auto moved = migrate_instances(run_.api(), crd.key.name, retiring, observer); !moved) {

@@ -7,6 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
+#include "schema/crd_versions.hpp"
 
 namespace keelson::engine {
 namespace {
@@ -138,7 +139,7 @@ std::vector<CededField> ceded_fields(const Object& object, bool autoscaled,
       }
     }
   }
-  if (object.key == kinds::kCrd && text_at(object.body, "spec.conversion.strategy") == "Webhook") {
+  if (object.key == kinds::kCrd && schema::converts_by_webhook(object.body)) {
     cede_if_unset({"f:spec", "f:conversion", "f:webhook", "f:clientConfig", "f:caBundle"});
   }
   if (object.key == kinds::kApiService && !at(object.body, "spec.service").is_null() &&

@@ -3,6 +3,7 @@
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/hooks.hpp"
 #include "manifest/kinds.hpp"
 
@@ -34,9 +35,7 @@ std::string node_of(const Json& pod) {
 }  // namespace
 
 int pods_on_down_nodes(cluster::Api& api, const Json& daemon_set) {
-  const auto is_ready = [](const Json& object) {
-    return text_at(condition(object, "Ready"), "status") == "True";
-  };
+  const auto is_ready = [](const Json& object) { return has_condition(object, "Ready"); };
   std::vector<Json> pods = api.list(pods_of(daemon_set)).value_or(cluster::Page{}).items;
   std::erase_if(pods, [&](const Json& pod) { return is_ready(pod) || node_of(pod).empty(); });
   int count = 0;
@@ -91,7 +90,7 @@ PodFindings PodMonitor::review() {
   // Copied, as the looks that follow let the watch move on.
   cluster::Snapshot notable;
   for (const auto& [uid, pod] : pods_) {
-    const bool unready = is_daemon_set && text_at(condition(pod, "Ready"), "status") != "True";
+    const bool unready = is_daemon_set && !has_condition(pod, "Ready");
     if (unready || health::restarts_of(pod) > 0 || health::trouble_of(pod)) notable.emplace(uid, pod);
   }
   if (!notable.empty()) refresh_replica_sets(notable);
@@ -109,8 +108,7 @@ PodFindings PodMonitor::review() {
   for (const auto& [uid, history] : histories_) findings.restarts += history.restarts;
   // The counters cannot tell that the one updated Pod is not the one on a node that is down.
   const auto proves_the_update = [&](const auto& entry) {
-    return text_at(condition(entry.second, "Ready"), "status") == "True" &&
-           health::is_current(entry.second, workload_, {});
+    return has_condition(entry.second, "Ready") && health::is_current(entry.second, workload_, {});
   };
   if (is_daemon_set && std::ranges::none_of(pods_, proves_the_update)) findings.on_nodes_down_already = 0;
   return findings;
@@ -156,7 +154,7 @@ bool PodMonitor::is_down_already(const std::string& node) {
   if (const auto known = down_nodes_.find(node); known != down_nodes_.end()) return known->second;
   const Json live = api_.find({cluster::resources::kNodes, "", node}).value_or(nullptr);
   const Json& ready = condition(live, "Ready");
-  return down_nodes_[node] = !live.is_null() && text_at(ready, "status") != "True" &&
+  return down_nodes_[node] = !live.is_null() && !is_true(ready) &&
                              parse_time(text_at(ready, "lastTransitionTime")) <= started_;
 }
 

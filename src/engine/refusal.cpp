@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "engine/ownership.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
 #include "schema/crd_versions.hpp"
 
@@ -173,8 +174,7 @@ Json patch_for_blocking_defaults(const Json& manifest, const Json& live, const c
 bool is_safe_to_replace(const Json& live) {
   const ObjectKey key = key_of(live);
   if (key == kinds::kJob) {
-    return text_at(condition(live, "Complete"), "status") == "True" ||
-           text_at(condition(live, "Failed"), "status") == "True";
+    return has_condition(live, "Complete") || has_condition(live, "Failed");
   }
   if (key == kinds::kPod) {
     return text_at(live, "status.phase") == "Succeeded" || text_at(live, "status.phase") == "Failed";

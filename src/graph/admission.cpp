@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "graph/references.hpp"
+#include "graph/rights.hpp"
 #include "manifest/names.hpp"
 #include "manifest/selector.hpp"
 
@@ -18,12 +19,6 @@ constexpr std::string_view kNameLabel = "kubernetes.io/metadata.name";
 // whichever they are.
 constexpr std::string_view kAnyWrite = "";
 
-bool admits(const Json& rule, std::string_view field, std::string_view value) {
-  return std::ranges::any_of(items_at(rule, field), [&](const Json& item) {
-    return text_at(item) == value || text_at(item) == "*";
-  });
-}
-
 bool covers_resource(const Json& rule, const Target& target) {
   return std::ranges::any_of(items_at(rule, "resources"), [&](const Json& item) {
     const auto pattern = text_at(item);
@@ -36,9 +31,10 @@ bool covers_resource(const Json& rule, const Target& target) {
 }
 
 bool covers_operation(const Json& rule, const Target& target, std::string_view operation) {
-  if (operation != kAnyWrite) return target.is_own && admits(rule, "operations", operation);
-  if (target.subresource == "status") return admits(rule, "operations", "UPDATE");
-  return admits(rule, "operations", "CREATE") || (target.is_own && admits(rule, "operations", "UPDATE"));
+  if (operation != kAnyWrite) return target.is_own && rule_lists(rule, "operations", operation);
+  if (target.subresource == "status") return rule_lists(rule, "operations", "UPDATE");
+  return rule_lists(rule, "operations", "CREATE") ||
+         (target.is_own && rule_lists(rule, "operations", "UPDATE"));
 }
 
 // One of a filter's lists of rules, narrowed to those that cover a target.
@@ -54,10 +50,10 @@ CoveringRules covering(const Json& filter, std::string_view list, const Target& 
   CoveringRules found;
   const bool exact = text_at(filter, "matchPolicy") == "Exact";
   for (const Json& rule : items_at(filter, list)) {
-    if (!admits(rule, "apiGroups", target.group) || !covers_resource(rule, target)) continue;
+    if (!rule_lists(rule, "apiGroups", target.group) || !covers_resource(rule, target)) continue;
     if (text_at(rule, "scope") == (target.namespaced ? "Cluster" : "Namespaced")) continue;
     const auto admits_version = [&](const std::string& version) {
-      return admits(rule, "apiVersions", version);
+      return rule_lists(rule, "apiVersions", version);
     };
     if (!admits_version(target.version) && (exact || std::ranges::none_of(served_versions, admits_version)))
       continue;

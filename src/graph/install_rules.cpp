@@ -8,6 +8,7 @@
 #include "graph/references.hpp"
 #include "graph/requested_order.hpp"
 #include "graph/stages.hpp"
+#include "schema/crd_versions.hpp"
 
 namespace keelson::graph {
 namespace {
@@ -45,22 +46,15 @@ void needs_crd(Inference& in) {
   }
 }
 
-std::string_view storage_version(const Json& crd) {
-  for (const Json& version : items_at(crd, "spec.versions")) {
-    if (bool_at(version, "storage") == true) return text_at(version, "name");
-  }
-  return "";
-}
-
 // The server converts only what is not written in the version that it stores.
 void needs_conversion(Inference& in) {
   for (const ObjectId crd : in.bundle.of_kind(kinds::kCrd)) {
     const Json& body = in.bundle[crd].body;
     const auto instances = in.bundle.by_kind().find(kind_defined_by(body));
-    if (text_at(body, "spec.conversion.strategy") != "Webhook" || instances == in.bundle.by_kind().end())
-      continue;
+    if (!schema::converts_by_webhook(body) || instances == in.bundle.by_kind().end()) continue;
+    const std::string stored = schema::storage_version(body);
     ObjectIds converted = instances->second;
-    std::erase_if(converted, [&](ObjectId id) { return in.bundle[id].version == storage_version(body); });
+    std::erase_if(converted, [&](ObjectId id) { return in.bundle[id].version == stored; });
     if (converted.empty()) continue;
 
     const StepId answering = in.draft.step(crd, Milestone::Answering);
@@ -70,9 +64,8 @@ void needs_conversion(Inference& in) {
       in.draft.propose(answering, step, Strength::Needed, "its conversion webhook needs it");
     }
     for (const ObjectId id : converted) {
-      in.draft.propose(
-          in.draft.applied(id), answering, Strength::Needed,
-          format("{} is converted to {} for storage", in.bundle[id].version, storage_version(body)));
+      in.draft.propose(in.draft.applied(id), answering, Strength::Needed,
+                       format("{} is converted to {} for storage", in.bundle[id].version, stored));
     }
   }
 }

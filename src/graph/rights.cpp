@@ -73,12 +73,6 @@ void extend_grant(Grant& grant, const ResolvedRole& role, const std::string& ns)
   }
 }
 
-bool rule_lists(const Json& rule, std::string_view field, std::string_view value) {
-  return std::ranges::any_of(items_at(rule, field), [&](const Json& item) {
-    return text_at(item) == value || text_at(item) == "*";
-  });
-}
-
 bool permits(const Grant::Rule& granted, const Access& access) {
   return (access.anywhere || granted.ns.empty() || granted.ns == access.ns) &&
          rule_lists(*granted.rule, "apiGroups", access.group) &&
@@ -169,6 +163,12 @@ bool any_workload_may_create_namespaces(const Objects& objects) {
   const Rights rights{bundle};
   return std::ranges::any_of(bundle.workloads(), [&](ObjectId id) {
     return rights.may(bundle[id], {.verb = "create", .group = "", .resource = "namespaces"});
+  });
+}
+
+bool rule_lists(const Json& rule, std::string_view field, std::string_view value) {
+  return std::ranges::any_of(items_at(rule, field), [&](const Json& item) {
+    return text_at(item) == value || text_at(item) == "*";
   });
 }
 

@@ -53,6 +53,9 @@ class Rights {
   std::map<std::string, Grant> grants_;
 };
 
+// Whether a list in the rule of a role or a webhook has the value, or "*".
+bool rule_lists(const Json& rule, std::string_view field, std::string_view value);
+
 ObjectKey role_of(const Object& binding);
 
 inline bool is_binding(const ObjectKey& key) {

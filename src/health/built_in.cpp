@@ -93,7 +93,7 @@ Health pod_health(const Json& live, const Circumstances& /*circumstances*/) {
   if (phase == "Succeeded") return ready("completed");
   const auto trouble = trouble_of(live);
   if (phase == "Failed") return failed(trouble ? trouble->summary : "it failed");
-  if (is_true(condition(live, "Ready"))) return ready("running");
+  if (has_condition(live, "Ready")) return ready("running");
   if (trouble) return progressing(trouble->summary);
   return progressing(phase == "Running" ? "running, but not ready" : "starting");
 }

@@ -14,8 +14,7 @@ Health by_convention(const Json& live) {
   if (holds(live, "Reconciling")) return progressing(describe_condition(condition(live, "Reconciling")));
   if (holds(live, "Stalled")) return failed(describe_condition(condition(live, "Stalled")));
   if (!condition(live, "Ready").is_null()) return await_condition(live, "Ready").value_or(ready());
-  if (is_true(condition(live, "Stalled")) || is_true(condition(live, "Reconciling")))
-    return not_yet_observed();
+  if (has_condition(live, "Stalled") || has_condition(live, "Reconciling")) return not_yet_observed();
   return unverified("it reports no readiness");
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "health/health.hpp"
+#include "manifest/conditions.hpp"
 
 // The words in which health rules are written.
 namespace keelson::health {
@@ -14,8 +15,6 @@ inline Health ready(std::string reason = {}) { return {State::Ready, std::move(r
 inline Health unverified(std::string reason) { return {State::Unverified, std::move(reason)}; }
 inline Health progressing(std::string reason) { return {State::Progressing, std::move(reason)}; }
 inline Health failed(std::string reason) { return {State::Failed, std::move(reason)}; }
-
-inline bool is_true(const Json& entry) { return text_at(entry, "status") == "True"; }
 
 // Whether `report`, a status or one condition, says that it is about an earlier spec.
 bool is_stale(const Json& report, const Json& live);

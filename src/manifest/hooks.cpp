@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson {
@@ -152,8 +153,7 @@ std::optional<Hook> hook_of(const Object& object, Diagnostics* problems) {
 bool runs_to_completion(const ObjectKey& key) { return key == kinds::kJob || key == kinds::kPod; }
 
 bool has_run_to_its_end(const Json& live) {
-  return text_at(condition(live, "Complete"), "status") == "True" ||
-         text_at(live, "status.phase") == "Succeeded";
+  return has_condition(live, "Complete") || text_at(live, "status.phase") == "Succeeded";
 }
 
 bool is_never_run(const Object& object) {

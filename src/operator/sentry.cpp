@@ -10,6 +10,7 @@
 #include "cluster/discovery.hpp"
 #include "cluster/resources.hpp"
 #include "cluster/watch.hpp"
+#include "engine/ownership.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/managed_fields.hpp"
 
@@ -163,7 +164,7 @@ Sentry::Sighting Sentry::sight(const Post& post, const Json& object) const {
     const auto app = app::app_with_manager(text_at(entry, "manager"));
     const bool is_a_modules = app && app->ns == context_.options.ns;
     if (is_a_modules) sighting.modules.push_back(app->name);
-    if (post.step == Step::Crds ? text_at(entry, "manager") == "keelson" : is_a_modules) {
+    if (post.step == Step::Crds ? text_at(entry, "manager") == engine::kUnnamedManager : is_a_modules) {
       fields += to_canonical_json(at(entry, "fieldsV1"));
     }
   }

@@ -3,6 +3,7 @@
 
 #include "base/errors.hpp"
 #include "cluster/resources.hpp"
+#include "engine/ownership.hpp"
 #include "ops/crds.hpp"
 #include "ops/crds_compare.hpp"
 #include "ops/policy.hpp"
@@ -61,7 +62,8 @@ CrdReport check_against_cluster(engine::Run& run, const Objects& bundle, const s
 }  // namespace
 
 CrdReport check_crds(const Session& session, const Objects& bundle, const ApplyOptions& options) {
-  engine::CrdPolicy policy{"keelson", options.accept_data_loss, options.never_downgrade_crds};
+  engine::CrdPolicy policy{std::string{engine::kUnnamedManager}, options.accept_data_loss,
+                           options.never_downgrade_crds};
   if (!options.app.name.empty()) {
     const auto app = session.identify(options.app);
     if (!app) return {.diagnostics = {app.error()}};

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "health/known_kinds.hpp"
+#include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
 #include "sandbox/reconcile.hpp"
 
@@ -130,8 +131,7 @@ void provide_load_balancers(World& world) {
 
 void operate_kind(World& world, const Json& crd) {
   const GroupKind kind = kind_defined_by(crd);
-  if (!includes(health::known_kinds(), kind) || text_at(condition(crd, "Established"), "status") != "True")
-    return;
+  if (!includes(health::known_kinds(), kind) || !has_condition(crd, "Established")) return;
   Catalog catalog;
   catalog.define(crd);
   const Resource* resource = catalog.find(kind);
