@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "manifest/list_steps.hpp"
 
 namespace keelson::app {
 namespace {
@@ -56,30 +57,16 @@ class LossFinder {
     return fields;
   }
 
-  // A key that the manifest leaves out was defaulted, as a port's protocol is.
-  static std::optional<std::string> step_among(const Json& fields, const Json& item) {
-    for (const auto& step : members_at(fields)) {
-      if (!step.key().starts_with("k:") && !step.key().starts_with("v:")) continue;
-      const Json keys = parse_json(std::string_view{step.key()}.substr(2)).value_or(nullptr);
-      const auto agrees = [&](const auto& key) {
-        const Json& value = member(item, key.key());
-        return value.is_null() || value == key.value();
-      };
-      if (keys.is_object() ? std::ranges::all_of(keys.get_object(), agrees) : keys == item) return step.key();
-    }
-    return std::nullopt;
-  }
-
   bool is_merged_by_item(const Json& item, const Json& ours) const {
-    return !ours.is_null() || step_among(theirs(), item);
+    return !ours.is_null() || !step_to_item(theirs(), item).empty();
   }
 
   void compare_item(const Json& item, const Json& ours, const std::string& shown) {
     const std::string_view name = text_at(item, "name");
     const std::string item_shown = shown + (name.empty() ? "[]" : format("[name={}]", name));
-    auto step = step_among(ours, item);
-    if (!step) step = step_among(theirs(), item);
-    descend(step.value_or("k:"), item, ours, item_shown);
+    std::string step{step_to_item(ours, item)};
+    if (step.empty()) step = step_to_item(theirs(), item);
+    descend(step.empty() ? "k:" : step, item, ours, item_shown);
   }
 
   void descend(std::string step, const Json& wanted, const Json& ours, const std::string& shown) {

@@ -6,6 +6,7 @@
 #include "engine/other_tools.hpp"
 #include "engine/ownership.hpp"
 #include "manifest/hooks.hpp"
+#include "manifest/list_steps.hpp"
 
 namespace keelson::app {
 namespace {
@@ -26,13 +27,7 @@ Json project(const Json& value, const Json& fields) {
   JsonArray kept;
   for (const Json& item : value.get_array()) {
     for (const auto& entry : members_at(fields)) {
-      const std::string_view step = entry.key();
-      const Json argument = parse_json(step.substr(std::min<std::size_t>(2, step.size()))).value_or(nullptr);
-      const auto has = [&](const auto& key) { return member(item, key.key()) == key.value(); };
-      if (step.starts_with("v:") ? item == argument
-                                 : step.starts_with("k:") && std::ranges::all_of(members_at(argument), has)) {
-        kept.push_back(project(item, entry.value()));
-      }
+      if (designates_item(entry.key(), item)) kept.push_back(project(item, entry.value()));
     }
   }
   return kept;

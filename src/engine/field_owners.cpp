@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "manifest/list_steps.hpp"
 #include "manifest/managed_fields.hpp"
 #include "schema/keywords.hpp"
 
@@ -9,15 +10,6 @@ namespace keelson::engine {
 namespace {
 
 using schema::PathStep;
-
-// Whether a step of fieldsV1, such as k:{"port":80}, means this list item.
-bool designates_item(std::string_view step, const Json& item) {
-  if (!step.starts_with("k:") && !step.starts_with("v:")) return false;
-  const Json named = parse_json(step.substr(2)).value_or(nullptr);
-  if (step.starts_with("v:")) return named == item;
-  return std::ranges::all_of(members_at(named),
-                             [&](const auto& key) { return member(item, key.key()) == key.value(); });
-}
 
 const Json* owned_child(const Json& fields, const PathStep& step, const Json* value) {
   if (step.into != PathStep::Into::Item) return members_at(fields).if_contains("f:" + step.name);

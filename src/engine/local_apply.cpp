@@ -9,32 +9,11 @@
 #include "base/text.hpp"
 #include "engine/ownership.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/list_steps.hpp"
 #include "manifest/managed_fields.hpp"
 
 namespace keelson::engine {
 namespace {
-
-// The manifest of a list item may leave out a key that has a default, as a port's protocol does.
-bool has_keys(const Json& item, const Json& keys) {
-  bool has_any = false;
-  for (const auto& key : members_at(keys)) {
-    const Json& value = member(item, key.key());
-    if (!value.is_null() && value != key.value()) return false;
-    has_any = has_any || !value.is_null();
-  }
-  return has_any;
-}
-
-// The step of a list's fieldsV1 that leads to this item; empty if there is none.
-std::string_view step_to_item(const Json& fields, const Json& item) {
-  for (const auto& entry : members_at(fields)) {
-    const std::string_view step = entry.key();
-    if (step == ".") continue;
-    const Json argument = parse_json(step.substr(2)).value_or(nullptr);
-    if (step.starts_with("k:") ? has_keys(item, argument) : argument == item) return step;
-  }
-  return {};
-}
 
 // The fieldsV1 trees at one place in an object.
 struct Claims {

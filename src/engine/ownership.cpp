@@ -7,6 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/list_steps.hpp"
 #include "schema/crd_versions.hpp"
 
 namespace keelson::engine {
@@ -22,10 +23,8 @@ Value* value_at(Value& root, std::span<const std::string> path) {
     return child != nullptr ? value_at(*child, path.subspan(1)) : nullptr;
   }
   if (!root.is_array()) return nullptr;
-  const Json keys = parse_json(argument).value_or(nullptr);
   for (Value& item : root.get_array()) {
-    const auto has = [&](const auto& key) { return member(item, key.key()) == key.value(); };
-    if (std::ranges::all_of(members_at(keys), has)) return value_at(item, path.subspan(1));
+    if (designates_item(path.front(), item)) return value_at(item, path.subspan(1));
   }
   return nullptr;
 }
