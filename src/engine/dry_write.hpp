@@ -23,11 +23,6 @@ cluster::Reply<DryWrite> write_dry(Run& run, const Installation& plan, const Obj
 cluster::Reply<DryWrite> recreate_dry(Run& run, const Installation& plan, const Object& object,
                                       const Json& live, const Json& body);
 
-// Why the refusal says nothing about the real run, which would have removed its cause by then; none if it
-// stands.
-std::optional<std::string> excuse_for(const cluster::Error& refusal, const Installation& plan,
-                                      graph::ObjectId id);
-
 // For an object whose namespace does not exist yet: what the server finds invalid in it in any namespace.
 std::optional<cluster::Error> invalid_anywhere(cluster::Api& api, const Resource& resource, Json body);
 

@@ -74,7 +74,7 @@ Diagnostic headline_for(const ObjectKey& key, const cluster::Error& error, std::
     case Fault::Invalid:
       return {.code = "invalid-object",
               .message = name + " is invalid",
-              .help = contains(error.message, "typed live object")
+              .help = blames_stored_object(error)
                           ? "the stored object no longer fits its schema: mend it with `kubectl edit`"
                           : "correct the field that the server names"};
     default: return {.code = "request-failed", .message = format("cannot {} {}", verb, name)};
@@ -144,6 +144,30 @@ std::vector<std::string> overridden_fields(const cluster::Error& conflict) {
     if (!is_installer(manager)) fields.push_back(format("{} (from {})", field, manager));
   }
   return fields;
+}
+
+std::optional<Diagnostic> override_warning(const Object& object, const cluster::Error& conflict,
+                                           std::string_view headline) {
+  const auto fields = overridden_fields(conflict);
+  if (fields.empty()) return std::nullopt;
+  return Diagnostic{.severity = Severity::Warning,
+                    .code = "overrode-fields",
+                    .message = format("{} {}", headline, to_string(object.key)),
+                    .where = object.where,
+                    .notes = {some_of(fields, 8)},
+                    .help = "to leave a field to them, drop it from the manifest or pass --ignore-field"};
+}
+
+Diagnostic server_warning(const Object& object, std::string words) {
+  return {.severity = Severity::Warning,
+          .code = "server-warning",
+          .message = "the server warns about " + to_string(object.key),
+          .where = object.where,
+          .notes = {std::move(words)}};
+}
+
+bool blames_stored_object(const cluster::Error& error) {
+  return contains(error.message, "typed live object");
 }
 
 Json patch_for_blocking_defaults(const Json& manifest, const Json& live, const cluster::Error& error) {

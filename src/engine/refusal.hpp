@@ -30,6 +30,15 @@ StepFailure explain_refusal(const ObjectKey& key, const cluster::Error& error, s
 // "spec.replicas (from kubectl-edit)", for each field of a conflict that is not an earlier installer's.
 std::vector<std::string> overridden_fields(const cluster::Error& conflict);
 
+// `headline` leads up to the object's name. None if only earlier installers' fields are in conflict.
+std::optional<Diagnostic> override_warning(const Object& object, const cluster::Error& conflict,
+                                           std::string_view headline);
+
+Diagnostic server_warning(const Object& object, std::string words);
+
+// The server cannot apply to a stored object that a new schema gives other types. A merge patch can mend it.
+bool blames_stored_object(const cluster::Error& error);
+
 // A merge patch that clears the server's own defaults which `error` blames; null if it blames none.
 Json patch_for_blocking_defaults(const Json& manifest, const Json& live, const cluster::Error& error);
 

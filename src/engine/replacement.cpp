@@ -35,11 +35,16 @@ bool may_replace(const Object& manifest, const Json& live, const InstallPolicy& 
          std::ranges::any_of(policy.replace, names_it);
 }
 
+cluster::Reply<> check_successor(cluster::Api& api, const Resource& resource, const Json& successor) {
+  // The name is checked last, so "already exists" means that all else is in order.
+  const auto created = api.create(resource, successor, {.dry_run = true});
+  if (!created && created.error().fault != cluster::Fault::AlreadyExists) return created.error();
+  return {};
+}
+
 cluster::Reply<> make_way(cluster::Api& api, cluster::Tracker& tracker, const cluster::Target& target,
                           const Json& live, const Json& successor, Progress& progress) {
-  // The name is checked last, so "already exists" means that all else is in order.
-  const auto rehearsal = api.create(target.resource, successor, {.dry_run = true});
-  if (!rehearsal && rehearsal.error().fault != cluster::Fault::AlreadyExists) return rehearsal.error();
+  if (auto acceptable = check_successor(api, target.resource, successor); !acceptable) return acceptable;
 
   // A StatefulSet may own its claims, so nothing that it owns goes with it.
   const bool is_stateful = key_of(live) == kinds::kStatefulSet;

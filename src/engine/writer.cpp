@@ -7,6 +7,7 @@
 #include "engine/other_tools.hpp"
 #include "engine/refusal.hpp"
 #include "engine/replacement.hpp"
+#include "graph/references.hpp"
 #include "manifest/kinds.hpp"
 #include "schema/lineage.hpp"
 
@@ -175,14 +176,7 @@ class Writer::Attempts {
     has_applied_ = true;
     judged_edition_ = edition_of(written.object);
     intent_.live = {std::move(written.object), detail};
-    for (std::string& warning : written.warnings)
-      warn("server-warning", "the server warns about", {std::move(warning)});
-  }
-
-  void warn(std::string code, std::string_view headline, std::vector<std::string> notes,
-            std::string help = {}) {
-    run_.note({Severity::Warning, std::move(code), format("{} {}", headline, to_string(object_.key)),
-               object_.where, std::move(notes), std::move(help)});
+    for (std::string& warning : written.warnings) run_.note(server_warning(object_, std::move(warning)));
   }
 
   // True if something was done about the error, so that it is worth trying again at once. Each is done once.
@@ -210,10 +204,8 @@ class Writer::Attempts {
       return true;
     }
     if (!policy_.force_conflicts || std::exchange(force_, true)) return false;
-    if (const auto fields = overridden_fields(conflict); !fields.empty()) {
-      warn("overrode-fields", "overriding what others set on", {some_of(fields, 8)},
-           "to leave a field to them, drop it from the manifest or pass --ignore-field");
-    }
+    if (auto warning = override_warning(object_, conflict, "overriding what others set on"))
+      run_.note(std::move(*warning));
     return true;
   }
 
@@ -222,21 +214,18 @@ class Writer::Attempts {
       return false;
     refresh();
     const Json patch = patch_for_blocking_defaults(manifest_, live_, error);
-    if (patch.is_null()) return false;
-    auto written = run_.api().patch(target_, cluster::Patch::Merge, patch, {.manager = policy_.manager});
-    if (!written) return false;
-    may_inherit_ = true;
-    record(std::move(*written), cluster::Detail::Whole);
-    return true;
+    return !patch.is_null() && merge(patch);
   }
 
-  // The server cannot apply to a stored object that a new schema gives other types. A merge patch can mend
-  // it.
   bool overwrite_mistyped(const cluster::Error& error) {
-    if (!policy_.force_conflicts || !contains(error.message, "typed live object")) return false;
-    if (std::exchange(has_cleared_, true)) return false;
-    auto written = run_.api().patch(target_, cluster::Patch::Merge, body_to_send(manifest_, intent_, policy_),
-                                    {.manager = policy_.manager});
+    if (!policy_.force_conflicts || !blames_stored_object(error) || std::exchange(has_cleared_, true))
+      return false;
+    return merge(body_to_send(manifest_, intent_, policy_));
+  }
+
+  // It leaves its fields with an Update entry, which the next apply must inherit.
+  bool merge(const Json& patch) {
+    auto written = run_.api().patch(target_, cluster::Patch::Merge, patch, {.manager = policy_.manager});
     if (!written) return false;
     may_inherit_ = true;
     record(std::move(*written), cluster::Detail::Whole);
@@ -291,8 +280,7 @@ class Writer::Attempts {
 
   // A controller makes the default account a moment after its namespace.
   StepResult until_account_exists() {
-    std::string account = string_at(manifest_, "spec.serviceAccountName");
-    if (account.empty()) account = "default";
+    const std::string account = graph::account_of(object_).name;
     const auto exists = [&](cluster::Change change, const Json&) {
       if (change == cluster::Change::Deleted)
         progress_.waiting(format("ServiceAccount {} does not exist", account));

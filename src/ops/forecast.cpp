@@ -9,6 +9,7 @@
 #include "check/instances.hpp"
 #include "cluster/resources.hpp"
 #include "engine/dry_write.hpp"
+#include "engine/excuses.hpp"
 #include "engine/hooks.hpp"
 #include "engine/local_apply.hpp"
 #include "engine/migration.hpp"
