@@ -21,16 +21,14 @@ Action action_of(const RemovalPlan& plan) {
 
 void settle(engine::Run& run, const ObjectKey& key, Action action, std::string detail = {}) {
   run.act(key, action, std::move(detail));
-  ++run.outcome().done;
-  run.emit(event::Settled{key});
+  run.settle(key);
 }
 
 // That something has left both the bundle and the cluster is no news.
 void announce(engine::Run& run, const RemovalPlan& plan) {
   const bool tells_absent = plan.policy.occasion == Removal::Uninstall;
   const std::size_t count = plan.doomed.size() + plan.kept.size() + (tells_absent ? plan.absent.size() : 0);
-  run.outcome().total += count;
-  if (count > 0) run.emit(event::Started{count});
+  if (count > 0) run.begin(count);
   for (const ObjectKey& key : tells_absent ? plan.absent : std::vector<ObjectKey>{})
     settle(run, key, Action::Absent);
   for (const Kept& kept : plan.kept) settle(run, kept.key, Action::Kept, kept.reason);

@@ -278,8 +278,7 @@ Result<> toggle_suspended(Run& run, const Installation& plan, Toggle toggle) {
 }  // namespace
 
 bool install(Run& run, Installation& plan) {
-  run.outcome().total += plan.objects.size();
-  run.emit(event::Started{plan.objects.size()});
+  run.begin(plan.objects.size());
   InstallSteps steps{run, plan};
   const bool succeeded = run.attempt("suspending webhooks", [&] {
     return toggle_suspended(run, plan, suspend_webhooks);

@@ -30,6 +30,16 @@ void Run::act(const ObjectKey& object, Action action, std::string detail) {
   emit(event::Acted{object, action, std::move(detail)});
 }
 
+void Run::begin(std::size_t objects) {
+  outcome_.total += objects;
+  emit(event::Started{objects});
+}
+
+void Run::settle(const ObjectKey& object) {
+  ++outcome_.done;
+  emit(event::Settled{object});
+}
+
 void Run::waiting(const ObjectKey& object, std::string reason, bool troubled) const {
   emit(event::Waiting{object, redactor_(std::move(reason)), troubled});
 }

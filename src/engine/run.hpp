@@ -27,7 +27,11 @@ class Run {
   void restart_clock() { deadline_ = loop().now() + timeout_; }
 
   void emit(const Event& event) const;
+  // Work on this many more objects begins.
+  void begin(std::size_t objects);
   void act(const ObjectKey& object, Action action, std::string detail = {});
+  // Nothing is left to do for the object.
+  void settle(const ObjectKey& object);
   void waiting(const ObjectKey& object, std::string reason, bool troubled = false) const;
   void note(Diagnostic diagnostic) const;
   void fail(Failure failure);

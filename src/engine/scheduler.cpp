@@ -190,8 +190,7 @@ class Scheduler {
       }
       agenda_.finish(id);
       if (const ObjectId object = *step(id).object; agenda_.is_settled(object)) {
-        ++run_.outcome().done;
-        run_.emit(event::Settled{keys_[object]});
+        run_.settle(keys_[object]);
       }
     }
   }

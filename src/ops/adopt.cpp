@@ -128,8 +128,7 @@ class Adoption {
   }
 
   Result<> mark() {
-    run_.outcome().total = adopted_.size();
-    run_.emit(event::Started{adopted_.size()});
+    run_.begin(adopted_.size());
     Result<> result;
     for_each_index(run_.loop(), adopted_.size(), [&](std::size_t i) {
       const ObjectKey& key = adopted_[i].key;
@@ -141,8 +140,7 @@ class Adoption {
         return;
       }
       run_.act(key, Action::Adopted);
-      ++run_.outcome().done;
-      run_.emit(event::Settled{key});
+      run_.settle(key);
     });
     return result;
   }

@@ -57,8 +57,7 @@ void migrate_one_crd(engine::Run& run, const Json& crd) {
     run.emit(event::Failed{key, moved.error().message});
     return run.fail(Failure{moved.error(), key});
   }
-  ++run.outcome().done;
-  run.emit(event::Settled{key});
+  run.settle(key);
 }
 
 }  // namespace
@@ -79,8 +78,7 @@ void migrate_crds(engine::Run& run, const std::vector<std::string>& names, const
   });
   if (!judged || !allowed) return;
 
-  run.outcome().total += crds.size();
-  run.emit(event::Started{crds.size()});
+  run.begin(crds.size());
   run.attempt("migrating instances", [&]() -> Result<> {
     for_each_index(
         run.loop(), crds.size(), [&](std::size_t i) { migrate_one_crd(run, crds[i]); }, kMigrationsAtOnce);

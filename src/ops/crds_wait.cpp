@@ -19,18 +19,16 @@ bool is_in_catalog(const AwaitedCrd& crd, const Catalog& catalog) {
   });
 }
 
-ObjectKey awaited_key(const AwaitedCrd& crd) {
-  return {std::string{kinds::kCrd.group}, std::string{kinds::kCrd.kind}, "", crd.plural + "." + crd.group};
-}
+ObjectKey awaited_key(const AwaitedCrd& crd) { return kinds::kCrd.key("", crd.plural + "." + crd.group); }
 
 using AwaitedCrds = std::map<std::string, AwaitedCrd>;  // By the name that was given.
 
 // Leaves in `missing` those that are still not served.
 void until_all_served(engine::Run& run, AwaitedCrds& missing) {
   const auto strike_served = [&](const Catalog& catalog) {
-    run.outcome().done += std::erase_if(missing, [&](const auto& entry) {
+    std::erase_if(missing, [&](const auto& entry) {
       const bool is_served = is_in_catalog(entry.second, catalog);
-      if (is_served) run.emit(event::Settled{awaited_key(entry.second)});
+      if (is_served) run.settle(awaited_key(entry.second));
       return is_served;
     });
     return missing.empty();
@@ -67,8 +65,7 @@ void wait_for_crds(engine::Run& run, const std::vector<std::string>& names) {
     missing.emplace(name, std::move(*crd));
   }
   if (missing.empty()) return;
-  run.outcome().total = missing.size();
-  run.emit(event::Started{missing.size()});
+  run.begin(missing.size());
   if (run.bounded([&] { until_all_served(run, missing); }) != engine::Run::End::TimedOut) return;
   for (const auto& [name, crd] : missing) {
     Diagnostic late{.code = "timeout",

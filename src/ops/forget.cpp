@@ -57,15 +57,13 @@ class Forgetting {
   }
 
   Result<> disown_all() {
-    run_.outcome().total += keys_.size();
-    if (!keys_.empty()) run_.emit(event::Started{keys_.size()});
+    if (!keys_.empty()) run_.begin(keys_.size());
     for_each_index(run_.loop(), keys_.size(), [this](std::size_t i) {
       const auto existed = disown(keys_[i]);
       if (!existed) return fail(keys_[i], existed.error());
       run_.act(keys_[i], *existed ? Action::Kept : Action::Absent,
                *existed ? "no longer part of app " + to_string(app_) : "");
-      ++run_.outcome().done;
-      run_.emit(event::Settled{keys_[i]});
+      run_.settle(keys_[i]);
     });
     return {};
   }

@@ -69,8 +69,7 @@ bool dry_run(const Session& session, Objects objects, const ApplyOptions& option
   engine::Run& run = session.run;
   const auto preview = preview_apply(session, std::move(objects), options, is_rollback);
   if (!preview) return false;
-  run.outcome().total += preview->forecasts.size();
-  run.emit(event::Started{preview->forecasts.size()});
+  run.begin(preview->forecasts.size());
   for (const Forecast& forecast : preview->forecasts) {
     const Change& change = forecast.change;
     if (change.refused) {
@@ -78,8 +77,7 @@ bool dry_run(const Session& session, Objects objects, const ApplyOptions& option
       continue;
     }
     run.act(change.object, change.action, change.detail);
-    ++run.outcome().done;
-    run.emit(event::Settled{change.object});
+    run.settle(change.object);
   }
   return run.outcome().succeeded();
 }
