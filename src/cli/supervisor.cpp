@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "os/job.hpp"
+#include "os/on_stop.hpp"
 #include "report/diagnostics.hpp"
 
 namespace keelson::cli {
@@ -127,7 +128,7 @@ class Supervisor {
   }
 
   void follow_lease(const os::Job& job, const Leadership& leadership) {
-    const std::stop_callback on_end{leadership.ended(), [this] { runtime_.post([this] { lost_.set(); }); }};
+    const os::OnStop on_end{runtime_, leadership.ended(), [this] { lost_.set(); }};
     const auto deadline = [this] { return kill_time().value_or(Instant{}); };
     while (!lost_.wait(loop_.now() + leadership.time_to_stop() / 4)) job.set_deadline(deadline());
     job.set_deadline(deadline());

@@ -7,6 +7,7 @@
 #include "cluster/traced_cluster.hpp"
 #include "ops/apply.hpp"
 #include "ops/uninstall.hpp"
+#include "os/on_stop.hpp"
 #include "sources/load.hpp"
 
 namespace keelson {
@@ -27,16 +28,11 @@ bool was_deployed(const ops::Session& session, const AppName& name) {
 Outcome Client::State::operate(Duration timeout, const Control& control,
                                const std::function<void(const ops::Session&)>& operation) {
   cluster::TracedCluster cluster{runtime.loop(), *connected.cluster, control.tracer};
-  // Shared, since a request to stop may be delivered after the run has ended.
-  const auto run =
-      std::make_shared<engine::Run>(runtime.loop(), cluster, control.observer, timeout, control.tracer);
-  if (control.stop.stop_requested()) run->interrupt();
-  const auto interrupt = [weak = std::weak_ptr{run}] {
-    if (const auto running = weak.lock()) running->interrupt();
-  };
-  const std::stop_callback on_stop{control.stop, [&] { runtime.post(interrupt); }};
-  operation({*run, connected.default_namespace, make_holder(runtime.loop())});
-  return run->finish();
+  engine::Run run{runtime.loop(), cluster, control.observer, timeout, control.tracer};
+  if (control.stop.stop_requested()) run.interrupt();
+  const os::OnStop on_stop{runtime, control.stop, [&] { run.interrupt(); }};
+  operation({run, connected.default_namespace, make_holder(runtime.loop())});
+  return run.finish();
 }
 
 Result<Client> Client::connect(const Connection& connection) {

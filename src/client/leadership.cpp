@@ -12,6 +12,7 @@
 #include "client/state.hpp"
 #include "ops/election.hpp"
 #include "os/host.hpp"
+#include "os/on_stop.hpp"
 
 namespace keelson {
 namespace {
@@ -30,18 +31,14 @@ std::thread start_deaf_thread(std::function<void()> work) {
 struct Leadership::State {
   ~State() { release(); }
 
-  void ask_to_resign() {
-    runtime.post([this] { resigning.set(); });
-  }
-
   void release() {
     if (!renewer.joinable()) return;
-    ask_to_resign();
+    runtime.post([this] { resigning.set(); });
     renewer.join();
   }
 
   Result<> win(const Control& control) {
-    const std::stop_callback on_stop{control.stop, [this] { ask_to_resign(); }};
+    const os::OnStop on_stop{runtime, control.stop, [this] { resigning.set(); }};
     Result<> won;
     if (!control.stop.stop_requested()) {
       first_of(runtime.loop(),

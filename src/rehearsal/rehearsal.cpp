@@ -8,6 +8,7 @@
 #include "cluster/resources.hpp"
 #include "engine/survey.hpp"
 #include "manifest/kinds.hpp"
+#include "os/on_stop.hpp"
 #include "rehearsal/remains.hpp"
 #include "rehearsal/stubs.hpp"
 #include "sandbox/sandbox.hpp"
@@ -105,11 +106,11 @@ class Rehearsal {
       options.issued_secrets.insert(kinds::kSecret.key(
           object.key.ns.empty() ? options_.app.ns : object.key.ns, text_at(object.body, "spec.secretName")));
     }
-    const auto stopped = std::make_shared<Latch>(runtime_.loop());
-    const std::stop_callback on_stop{control_.stop, [&] { runtime_.post([stopped] { stopped->set(); }); }};
+    Latch stopped{runtime_.loop()};
+    const os::OnStop on_stop{runtime_, control_.stop, [&] { stopped.set(); }};
     Result<std::unique_ptr<sandbox::Sandbox>> started;
     const Work start_sandbox = [&] { started = sandbox::Sandbox::start(runtime_, options); };
-    if (first_of(runtime_.loop(), {start_sandbox, [&] { stopped->wait(); }}) != 0 || !check(started)) return;
+    if (first_of(runtime_.loop(), {start_sandbox, [&] { stopped.wait(); }}) != 0 || !check(started)) return;
     sandbox_ = std::move(*started);
     verdict_.kube_version = sandbox_->programs().version;
     current().summary = "Kubernetes " + verdict_.kube_version;

@@ -9,6 +9,7 @@
 #include "base/tasks.hpp"
 #include "loopback/folder.hpp"
 #include "os/host.hpp"
+#include "os/on_stop.hpp"
 #include "os/process.hpp"
 #include "os/signals.hpp"
 
@@ -78,6 +79,20 @@ TEST(Host, TellsLivingProcessesFromEndedOnes) {
   child.stop(1min);
   EXPECT_FALSE(is_process_alive(child.pid()));
   EXPECT_THAT(host_identity(), testing::SizeIs(16));
+}
+
+TEST(Runtime, ARequestToStopReachesOnlyThoseStillListening) {
+  Runtime runtime;
+  std::stop_source source;
+  bool came_late = false;
+  Latch came{runtime.loop()};
+  {
+    const OnStop gone{runtime, source.get_token(), [&] { came_late = true; }};
+    std::thread{[&] { source.request_stop(); }}.join();
+  }
+  const OnStop listening{runtime, source.get_token(), [&] { came.set(); }};
+  came.wait();
+  EXPECT_FALSE(came_late);
 }
 
 }  // namespace
