@@ -8,6 +8,7 @@
 #include "sandbox/node.hpp"
 #include "sandbox/reconcile.hpp"
 #include "sandbox/reviews.hpp"
+#include "sandbox/tls.hpp"
 
 namespace keelson::sandbox {
 namespace {
@@ -26,7 +27,7 @@ bool selects(const Json& service, const Json& pod) {
 }
 
 // An aggregated API that is up, and has no resources.
-HttpReply answer_discovery(const HttpRequest& request) {
+os::HttpReply answer_discovery(const os::ReceivedRequest& request) {
   const auto parts = split(request.path, '/');
   if (parts.size() != 4 || parts[1] != "apis") return {404, "not found", "text/plain"};
   return {.body = to_json(JsonObject{{"apiVersion", "v1"},
@@ -63,7 +64,7 @@ Backends::Backends(os::Runtime& runtime, World& world, const os::Descriptor& egr
     : world_(world), tasks_(runtime.loop()) {
   using namespace cluster::resources;
   tasks_.spawn([this, &runtime, &egress] {
-    serve_connections(runtime, egress, [this](Socket& socket) { serve(socket); });
+    os::serve_connections(runtime, egress, [&](os::Socket& socket) { serve(runtime, socket); });
   });
   tasks_.spawn([this] { mirror_into(world_.services, kServices); });
   tasks_.spawn([this] { mirror_into(mutating_webhooks_, kMutatingWebhooks); });
@@ -147,9 +148,8 @@ Backends::Served& Backends::served_by(const Backend& backend) {
   return entry->second;
 }
 
-void Backends::serve(Socket& socket) {
-  HttpConnection connection{socket};
-  const auto tunnel = connection.receive();
+void Backends::serve(os::Runtime& runtime, os::Socket& socket) {
+  const auto tunnel = os::HttpConnection{socket, 0}.receive();
   if (!tunnel || tunnel->method != "CONNECT") return;
   const bool to_node = tunnel->path == format("{}:{}", kNodeAddress, kKubeletPort);
   const auto first = backend_at(tunnel->path);
@@ -160,7 +160,9 @@ void Backends::serve(Socket& socket) {
   }
   const KeyPair identity = to_node ? issue_certificate(world_.authority, {.name = std::string{kNodeName}})
                                    : served_by(*first).identity.pair;
-  if (!socket.write("HTTP/1.1 200 OK\r\n\r\n") || !socket.accept_tls(identity)) return;
+  TlsChannel secure{runtime, socket};
+  if (!socket.write("HTTP/1.1 200 OK\r\n\r\n") || !secure.accept(identity)) return;
+  os::HttpConnection connection{secure, 256 * os::kMebibyte};  // A conversion can carry a whole list.
 
   while (const auto request = connection.receive()) {
     // The API server keeps connections open, so the Pod may have gone since.
@@ -170,7 +172,7 @@ void Backends::serve(Socket& socket) {
   }
 }
 
-HttpReply Backends::answer(const Backend& backend, const HttpRequest& request) const {
+os::HttpReply Backends::answer(const Backend& backend, const os::ReceivedRequest& request) const {
   if (request.method == "GET") return answer_discovery(request);
   const auto review = parse_json(request.body);
   if (!review || !at(*review, "request").is_object()) return {404, "not found", "text/plain"};

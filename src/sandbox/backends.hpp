@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "sandbox/http_server.hpp"
+#include "os/http_server.hpp"
 #include "sandbox/world.hpp"
 
 namespace keelson::sandbox {
@@ -40,8 +40,8 @@ class Backends {
   // Whether the client's caBundle had to change.
   bool mend_trust(Json& client);
 
-  void serve(Socket& socket);
-  HttpReply answer(const Backend& backend, const HttpRequest& request) const;
+  void serve(os::Runtime& runtime, os::Socket& socket);
+  os::HttpReply answer(const Backend& backend, const os::ReceivedRequest& request) const;
   bool is_mutating(const Backend& backend, std::string_view path) const;
 
   World& world_;

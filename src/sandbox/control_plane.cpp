@@ -45,7 +45,7 @@ Result<> ControlPlane::start() {
 
 Result<> ControlPlane::configure() {
   for (int* number : {&blueprint_.etcd_port, &blueprint_.etcd_peer_port, &blueprint_.api_port}) {
-    auto port = reserve_port();
+    auto port = os::reserve_port();
     if (!port) return port.error();
     *number = port->number;
     ports_.push_back(std::move(*port));
@@ -63,7 +63,7 @@ Result<> ControlPlane::start_once() {
   if (auto configured = configure(); !configured) return configured;
   // Started too early, the API server would back off for a second.
   const auto etcd_listens = [this] {
-    return static_cast<bool>(connect_to_loopback(runtime_, blueprint_.etcd_port));
+    return static_cast<bool>(os::connect_to_loopback(runtime_, blueprint_.etcd_port));
   };
   if (auto started = launch(etcd_, etcd_arguments(blueprint_), etcd_listens); !started) return started;
   if (auto started = start_api_server(); !started) return started;

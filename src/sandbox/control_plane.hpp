@@ -7,9 +7,9 @@
 
 #include "cluster/cluster.hpp"
 #include "os/process.hpp"
+#include "os/socket.hpp"
 #include "sandbox/configuration.hpp"
 #include "sandbox/programs.hpp"
-#include "sandbox/socket.hpp"
 
 namespace keelson::sandbox {
 
@@ -49,7 +49,7 @@ class ControlPlane {
   os::Runtime& runtime_;
   os::Path folder_;
   Blueprint blueprint_;
-  std::vector<Port> ports_;
+  std::vector<os::Port> ports_;
   Daemon etcd_, api_server_, controller_manager_;
   std::unique_ptr<cluster::Cluster> cluster_;
 };

@@ -90,7 +90,7 @@ void run_node(World& world) {
   });
 }
 
-HttpReply answer_as_kubelet(const World& world, const HttpRequest& request) {
+os::HttpReply answer_as_kubelet(const World& world, const os::ReceivedRequest& request) {
   const auto parts = split(request.path, '/');  // "", "containerLogs", namespace, Pod, container
   if (parts.size() != 5 || parts[1] != "containerLogs") {
     return {400, "the sandbox runs no images, so its node serves only logs", "text/plain"};

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "sandbox/http_server.hpp"
+#include "os/http_server.hpp"
 #include "sandbox/world.hpp"
 
 namespace keelson::sandbox {
@@ -17,6 +17,6 @@ void register_node(World& world);
 void run_node(World& world);
 
 // The kubelet's API, which here is container logs alone.
-HttpReply answer_as_kubelet(const World& world, const HttpRequest& request);
+os::HttpReply answer_as_kubelet(const World& world, const os::ReceivedRequest& request);
 
 }  // namespace keelson::sandbox

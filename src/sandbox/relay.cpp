@@ -19,15 +19,16 @@ struct Packet {
 
 }  // namespace
 
-Relay::Relay(os::Runtime& runtime, Port listener, int target_port, Duration round_trip)
+Relay::Relay(os::Runtime& runtime, os::Port listener, int target_port, Duration round_trip)
     : runtime_(runtime),
       listener_(std::move(listener)),
       target_port_(target_port),
       round_trip_(round_trip),
       was_cut_(runtime.loop()),
       tasks_(runtime.loop()) {
-  tasks_.spawn(
-      [this] { serve_connections(runtime_, listener_.holder, [this](Socket& client) { carry(client); }); });
+  tasks_.spawn([this] {
+    os::serve_connections(runtime_, listener_.holder, [this](os::Socket& client) { carry(client); });
+  });
 }
 
 void Relay::cut() {
@@ -37,20 +38,20 @@ void Relay::cut() {
 
 void Relay::stall() { stalled_up_to_ = connections_; }
 
-void Relay::carry(Socket& client) {
+void Relay::carry(os::Socket& client) {
   const std::uint64_t connection = ++connections_;
   Loop& loop = runtime_.loop();
   loop.sleep(round_trip_);  // TCP's own handshake.
-  os::Descriptor upstream = connect_to_loopback(runtime_, target_port_);
+  os::Descriptor upstream = os::connect_to_loopback(runtime_, target_port_);
   if (!upstream) return;
-  Socket server{runtime_, std::move(upstream)};
+  os::Socket server{runtime_, std::move(upstream)};
   const Work both_ways = [&] {
     all_of(loop, {[&] { pump(client, server, connection); }, [&] { pump(server, client, connection); }});
   };
   first_of(loop, {both_ways, [&] { was_cut_.wait([&] { return connection <= cut_up_to_; }); }});
 }
 
-void Relay::pump(Socket& from, Socket& to, std::uint64_t connection) {
+void Relay::pump(os::Socket& from, os::Socket& to, std::uint64_t connection) {
   Loop& loop = runtime_.loop();
   std::deque<Packet> under_way;
   Signal moved{loop};

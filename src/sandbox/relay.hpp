@@ -3,14 +3,14 @@
 #include <cstdint>
 
 #include "base/loop.hpp"
-#include "sandbox/socket.hpp"
+#include "os/socket.hpp"
 
 namespace keelson::sandbox {
 
 // A loopback TCP proxy that behaves like a distant, unreliable network.
 class Relay {
  public:
-  Relay(os::Runtime& runtime, Port listener, int target_port, Duration round_trip);
+  Relay(os::Runtime& runtime, os::Port listener, int target_port, Duration round_trip);
 
   int port() const { return listener_.number; }
 
@@ -19,11 +19,11 @@ class Relay {
   void stall();
 
  private:
-  void carry(Socket& client);
-  void pump(Socket& from, Socket& to, std::uint64_t connection);
+  void carry(os::Socket& client);
+  void pump(os::Socket& from, os::Socket& to, std::uint64_t connection);
 
   os::Runtime& runtime_;
-  Port listener_;
+  os::Port listener_;
   int target_port_;
   Duration round_trip_;
   std::uint64_t connections_ = 0;

@@ -36,7 +36,7 @@ Result<Description> Simulation::start(const Options& options) {
   if (!folder) return folder.error();
   folder_.emplace(std::move(*folder));
   link_tools(*programs, folder_->path() / "bin");
-  auto egress = listen_in(folder_->path(), kEgressSocket);
+  auto egress = os::listen_in(folder_->path(), kEgressSocket);
   if (!egress) return egress.error();
   egress_ = std::move(*egress);
 
@@ -70,7 +70,7 @@ void Simulation::start_stand_ins(const Options& options) {
 Result<std::string> Simulation::open_to_clients(const Options& options) {
   const Blueprint& blueprint = control_plane_->blueprint();
   if (options.latency > 0s || options.faulty_network) {
-    auto listener = listen_on_loopback();
+    auto listener = os::listen_on_loopback();
     if (!listener) return listener.error();
     relay_.emplace(runtime_, std::move(*listener), blueprint.api_port, options.latency);
   }

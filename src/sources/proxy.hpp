@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "os/descriptor.hpp"
+#include "os/http_server.hpp"
 #include "os/runtime.hpp"
 #include "sources/cluster_view.hpp"
 
@@ -14,21 +14,19 @@ namespace keelson::sources {
 class Proxy {
  public:
   static Result<std::unique_ptr<Proxy>> start(os::Runtime& runtime, const ClusterView& view);
-  Proxy(os::Runtime& runtime, ClusterView view, os::Descriptor listener, int port);
+  Proxy(os::Runtime& runtime, ClusterView view, os::Port listener);
 
   // The token is its path, because Kubernetes' clients send no bearer token without TLS.
   std::string url() const;
   std::string kubeconfig() const;
 
  private:
-  void accept_connections();
-  void serve(int socket);
-  cluster::Response answer(std::string_view request_line) const;
+  void serve(os::Socket& socket);
+  cluster::Response answer(const os::ReceivedRequest& request) const;
 
   os::Runtime& runtime_;
   ClusterView view_;
-  os::Descriptor listener_;
-  int port_;
+  os::Port listener_;
   std::string token_;
   TaskGroup tasks_;
 };

@@ -1,7 +1,7 @@
 #include "base/encoding.hpp"
 #include "e2e/charts.hpp"
 #include "loopback/web_server.hpp"
-#include "sandbox/socket.hpp"
+#include "os/socket.hpp"
 #include "sources/load.hpp"
 
 namespace keelson::e2e {
@@ -164,7 +164,7 @@ TEST_F(Rendering, AChartComesFromAnArchiveAUrlOrARepository) {
 }
 
 TEST_F(Rendering, AChartComesFromAnOciRegistry) {
-  const std::string address = format("127.0.0.1:{}", sandbox::reserve_port().value().number);
+  const std::string address = format("127.0.0.1:{}", os::reserve_port().value().number);
   const std::string settings =
       file("registry.yaml",
            format("{{version: 0.1, storage: {{inmemory: {{}}}}, http: {{addr: '{}'}}}}", address));

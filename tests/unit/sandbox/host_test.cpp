@@ -26,30 +26,30 @@ TEST(ScratchFolders, OnlyAbandonedOnesAreSwept) {
 }
 
 TEST(Ports, ReservedOnesAreNotHandedOutAgain) {
-  std::vector<Port> ports;
+  std::vector<os::Port> ports;
   std::set<int> numbers;
-  for (int i = 0; i < 500; ++i) numbers.insert(ports.emplace_back(*reserve_port()).number);
+  for (int i = 0; i < 500; ++i) numbers.insert(ports.emplace_back(*os::reserve_port()).number);
   EXPECT_EQ(numbers.size(), ports.size());
 }
 
 TEST(Relays, DelayBytesButKeepThemAll) {
   os::Runtime runtime;
-  const Port echo = *listen_on_loopback();
+  const os::Port echo = *os::listen_on_loopback();
   TaskGroup server{runtime.loop()};
   server.spawn([&] {
-    serve_connections(runtime, echo.holder, [](Socket& socket) {
+    os::serve_connections(runtime, echo.holder, [](os::Socket& socket) {
       while (true) {
         const std::string bytes = socket.read();
         if (bytes.empty() || !socket.write(bytes)) return;
       }
     });
   });
-  const Relay relay{runtime, *listen_on_loopback(), echo.number, 20ms};
+  const Relay relay{runtime, *os::listen_on_loopback(), echo.number, 20ms};
   std::string sent;
   for (int i = 0; i < 200'000; ++i) sent += std::to_string(i);
 
   const Instant start = runtime.loop().now();
-  Socket client{runtime, connect_to_loopback(runtime, relay.port())};
+  os::Socket client{runtime, os::connect_to_loopback(runtime, relay.port())};
   ASSERT_TRUE(client.write(sent));
   client.finish_writing();
   std::string received;

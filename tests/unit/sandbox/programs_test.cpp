@@ -6,9 +6,9 @@
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "os/http_server.hpp"
 #include "os/process.hpp"
 #include "sandbox/configuration.hpp"
-#include "sandbox/http_server.hpp"
 #include "sandbox/releases.hpp"
 
 namespace keelson::sandbox {
@@ -25,11 +25,12 @@ class ProgramsTest : public testing::Test {
  protected:
   ProgramsTest() {
     server.spawn([this] {
-      serve_connections(runtime, port.holder, [this](Socket& socket) {
-        HttpConnection connection{socket};
+      os::serve_connections(runtime, port.holder, [this](os::Socket& socket) {
+        os::HttpConnection connection{socket, 0};
         while (const auto request = connection.receive()) {
           const auto found = site.find(request->path);
-          connection.send(found == site.end() ? HttpReply{.status = 404} : HttpReply{.body = found->second});
+          connection.send(found == site.end() ? os::HttpReply{.status = 404}
+                                              : os::HttpReply{.body = found->second});
         }
       });
     });
@@ -94,7 +95,7 @@ class ProgramsTest : public testing::Test {
 
   os::Runtime runtime;
   os::TemporaryFolder home = *os::TemporaryFolder::create();
-  Port port = *listen_on_loopback();
+  os::Port port = *os::listen_on_loopback();
   std::string mirror = loopback_url("http", port.number);
   std::string arch = release_architecture();
   std::string chosen_folder;

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "sandbox/socket.hpp"
+#include "os/socket.hpp"
 
-namespace keelson::sandbox {
+namespace keelson::os {
 
-struct HttpRequest {
+struct ReceivedRequest {
   std::string method, path, query, body;
 
   // Not unescaped. Empty if it is absent.
@@ -24,15 +24,16 @@ struct HttpReply {
 // The server's end of an HTTP/1.1 connection.
 class HttpConnection {
  public:
-  explicit HttpConnection(Socket& socket) : socket_(socket) {}
+  HttpConnection(Channel& channel, std::size_t body_limit) : channel_(channel), body_limit_(body_limit) {}
 
   // Nothing once the peer has gone, or has sent something else.
-  std::optional<HttpRequest> receive();
+  std::optional<ReceivedRequest> receive();
   bool send(const HttpReply& reply);
 
  private:
-  Socket& socket_;
+  Channel& channel_;
+  std::size_t body_limit_;
   std::string unread_;
 };
 
-}  // namespace keelson::sandbox
+}  // namespace keelson::os

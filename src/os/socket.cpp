@@ -1,30 +1,29 @@
-#include "sandbox/socket.hpp"
+#include "os/socket.hpp"
 
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <openssl/err.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #include <cerrno>
 #include <cstdint>
+#include <memory>
+#include <utility>
 
 #include "base/text.hpp"
-#include "sandbox/openssl.hpp"
 
-namespace keelson::sandbox {
+namespace keelson::os {
 namespace {
 
-constexpr int kReadSize = 64 * 1024;
+constexpr std::size_t kReadSize = std::size_t{64} * 1024;
 
 Diagnostic socket_failure() {
-  return {.code = "sandbox-not-started",
-          .message = "cannot open a local socket for the sandbox: " + os::describe_errno(errno)};
+  return {.code = "no-local-socket", .message = "cannot open a local socket: " + describe_errno(errno)};
 }
 
-os::Descriptor open_socket(int family) {
-  return os::Descriptor{::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+Descriptor open_socket(int family) {
+  return Descriptor{::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
 }
 
 sockaddr_in loopback_address(int port) {
@@ -33,7 +32,7 @@ sockaddr_in loopback_address(int port) {
           .sin_addr = {htonl(INADDR_LOOPBACK)}};
 }
 
-void enable(const os::Descriptor& socket, int level, int option) {
+void enable(const Descriptor& socket, int level, int option) {
   const int on = 1;
   ::setsockopt(socket.get(), level, option, &on, sizeof on);
 }
@@ -41,7 +40,7 @@ void enable(const os::Descriptor& socket, int level, int option) {
 }  // namespace
 
 Result<Port> reserve_port() {
-  os::Descriptor socket = open_socket(AF_INET);
+  Descriptor socket = open_socket(AF_INET);
   sockaddr_in address = loopback_address(0);
   auto* const generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
@@ -60,12 +59,12 @@ Result<Port> listen_on_loopback() {
   return port;
 }
 
-Result<os::Descriptor> listen_in(const os::Path& folder, std::string_view name) {
+Result<Descriptor> listen_in(const Path& folder, std::string_view name) {
   // A socket's path holds about a hundred bytes, and the folder's alone may be longer.
-  const os::Descriptor anchor{::open(folder.c_str(), O_PATH | O_CLOEXEC)};
+  const Descriptor anchor{::open(folder.c_str(), O_PATH | O_CLOEXEC)};
   sockaddr_un address{.sun_family = AF_UNIX};
   format("/proc/self/fd/{}/{}", anchor.get(), name).copy(address.sun_path, sizeof address.sun_path - 1);
-  os::Descriptor socket = open_socket(AF_UNIX);
+  Descriptor socket = open_socket(AF_UNIX);
   if (!socket || ::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
       ::listen(socket.get(), SOMAXCONN) != 0) {
     return socket_failure();
@@ -73,8 +72,8 @@ Result<os::Descriptor> listen_in(const os::Path& folder, std::string_view name) 
   return socket;
 }
 
-os::Descriptor connect_to_loopback(os::Runtime& runtime, int port) {
-  os::Descriptor socket = open_socket(AF_INET);
+Descriptor connect_to_loopback(Runtime& runtime, int port) {
+  Descriptor socket = open_socket(AF_INET);
   const sockaddr_in address = loopback_address(port);
   if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
     return socket;
@@ -86,12 +85,12 @@ os::Descriptor connect_to_loopback(os::Runtime& runtime, int port) {
   return socket;
 }
 
-void serve_connections(os::Runtime& runtime, const os::Descriptor& listener,
+void serve_connections(Runtime& runtime, const Descriptor& listener,
                        const std::function<void(Socket&)>& serve) {
   TaskGroup connections{runtime.loop()};
   for (;;) {
     runtime.wait_readable(listener.get());
-    os::Descriptor accepted{::accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+    Descriptor accepted{::accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
     if (accepted) {
       connections.spawn([&serve, socket = std::make_shared<Socket>(runtime, std::move(accepted))]() mutable {
         const auto owned = std::move(socket);
@@ -103,37 +102,22 @@ void serve_connections(os::Runtime& runtime, const os::Descriptor& listener,
   }
 }
 
-struct Socket::Tls {
-  Owned<SSL> session;
-};
-
-Socket::Socket(os::Runtime& runtime, os::Descriptor descriptor)
+Socket::Socket(Runtime& runtime, Descriptor descriptor)
     : runtime_(runtime), descriptor_(std::move(descriptor)) {
   enable(descriptor_, IPPROTO_TCP, TCP_NODELAY);
 }
 
-Socket::~Socket() = default;
-
 std::string Socket::read() {
   std::string bytes(kReadSize, '\0');
   long count = 0;
-  if (tls_) {
-    count = drive_tls([&] { return SSL_read(tls_->session.get(), bytes.data(), kReadSize); });
-  } else {
-    do {
-      runtime_.wait_readable(descriptor_.get());
-      count = ::recv(descriptor_.get(), bytes.data(), bytes.size(), 0);
-    } while (count < 0 && errno == EAGAIN);
-  }
+  do {
+    runtime_.wait_readable(descriptor_.get());
+    count = ::recv(descriptor_.get(), bytes.data(), bytes.size(), 0);
+  } while (count < 0 && errno == EAGAIN);
   return bytes.substr(0, count > 0 ? static_cast<std::size_t>(count) : 0);
 }
 
 bool Socket::write(std::string_view bytes) {
-  if (tls_) {
-    return drive_tls([&] {
-             return SSL_write(tls_->session.get(), bytes.data(), static_cast<int>(bytes.size()));
-           }) > 0;
-  }
   while (!bytes.empty()) {
     const long count = ::send(descriptor_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (count >= 0) {
@@ -149,29 +133,4 @@ bool Socket::write(std::string_view bytes) {
 
 void Socket::finish_writing() { ::shutdown(descriptor_.get(), SHUT_WR); }
 
-bool Socket::accept_tls(const KeyPair& identity) {
-  const Owned<SSL_CTX> context{SSL_CTX_new(TLS_server_method())};
-  const auto chain = read_certificates(identity.certificate);
-  if (!context || chain.empty()) return false;
-  SSL_CTX_use_certificate(context.get(), chain[0].get());
-  for (std::size_t i = 1; i < chain.size(); ++i) SSL_CTX_add1_chain_cert(context.get(), chain[i].get());
-  SSL_CTX_use_PrivateKey(context.get(), read_key(identity.key).get());
-  tls_ = std::make_unique<Tls>();
-  tls_->session.reset(SSL_new(context.get()));
-  return tls_->session && SSL_set_fd(tls_->session.get(), descriptor_.get()) == 1 &&
-         drive_tls([this] { return SSL_accept(tls_->session.get()); }) == 1;
-}
-
-int Socket::drive_tls(const std::function<int()>& call) {
-  for (;;) {
-    ERR_clear_error();  // The queue is the thread's, so other tasks leave their errors in it.
-    const int result = call();
-    switch (SSL_get_error(tls_->session.get(), result)) {
-      case SSL_ERROR_WANT_READ: runtime_.wait_readable(descriptor_.get()); break;
-      case SSL_ERROR_WANT_WRITE: runtime_.wait_writable(descriptor_.get()); break;
-      default: ERR_clear_error(); return result;
-    }
-  }
-}
-
-}  // namespace keelson::sandbox
+}  // namespace keelson::os
