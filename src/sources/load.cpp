@@ -55,6 +55,10 @@ Result<> check_standard_input(const std::vector<Source>& sources) {
   std::ptrdiff_t readers = 0;
   for (const Source& source : sources) {
     readers += (source.location == "-" ? 1 : 0) + std::ranges::count(source.chart.values_files, "-");
+    for (const std::string& settings : source.chart.set_file) {
+      readers += std::ranges::count_if(split(settings, ','),
+                                       [](std::string_view pair) { return pair.ends_with("=-"); });
+    }
   }
   if (readers <= 1) return {};
   return Diagnostic{.code = "stdin-read-twice",

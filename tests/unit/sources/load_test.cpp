@@ -90,5 +90,15 @@ TEST_F(Loading, FindingNothingIsAnError) {
   EXPECT_EQ(load(runtime, {}).diagnostics.at(0).code, "no-objects");
 }
 
+TEST(StandardInput, IsRefusedToASecondReader) {
+  os::Runtime runtime;
+  for (const ChartOptions& options :
+       {ChartOptions{.values_files = {"-"}}, ChartOptions{.set_file = {"a=b,key=-"}}}) {
+    const Manifests loaded = load(runtime, {.paths = {"-"}, .charts = {"./shop"}, .chart_options = options});
+    ASSERT_EQ(loaded.diagnostics.size(), 1U);
+    EXPECT_EQ(loaded.diagnostics[0].code, "stdin-read-twice");
+  }
+}
+
 }  // namespace
 }  // namespace keelson::sources
