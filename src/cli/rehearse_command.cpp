@@ -38,7 +38,7 @@ Result<> validate_rehearse(const RehearseArguments& arguments) {
     return misuse("only -f can read standard input", "give a file");
   }
   for (const std::string& version : versions_of(arguments)) {
-    if (const auto parsed = sandbox::parse_kube_version(version); !parsed && !version.empty())
+    if (const auto parsed = sandbox::parse_release(version); !parsed && !version.empty())
       return parsed.error();
   }
   return validate(arguments.script.options.app, arguments.script.options);

@@ -104,7 +104,7 @@ int run_sandbox(SandboxFlags flags) {
 Result<> check_sandbox_flags(const SandboxFlags& flags) {
   if (flags.options.latency < 0s) return misuse("--latency cannot be negative");
   if (flags.options.kube_version.empty()) return {};
-  const auto version = sandbox::parse_kube_version(flags.options.kube_version);
+  const auto version = sandbox::parse_release(flags.options.kube_version);
   return version ? Result<>{} : version.error();
 }
 

@@ -8,7 +8,6 @@
 #include "check/split.hpp"
 #include "client/state.hpp"
 #include "ops/plan.hpp"
-#include "sources/load.hpp"
 
 namespace keelson {
 namespace {
@@ -26,10 +25,7 @@ Result<check::Assumptions> assumptions_of(FreshCluster cluster) {
 }  // namespace
 
 Result<Bundle, Diagnostics> load_bundle(const Inputs& inputs, const FreshCluster& cluster) {
-  sources::Context context{.app = cluster.app.name, .kube_version = cluster.kube_version};
-  if (!cluster.app.ns.empty()) context.ns = cluster.app.ns;
-  os::Runtime runtime;
-  return make_bundle(sources::load(runtime, inputs, context));
+  return Bundle::load(inputs, {.app = cluster.app, .kube_version = cluster.kube_version});
 }
 
 CheckReport check_bundle(Bundle bundle, FreshCluster cluster, std::optional<Bundle> since) {

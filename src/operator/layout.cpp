@@ -127,6 +127,17 @@ void read_module(Module& module, const Tree& tree, const FileReader& read) {
   sort_files(module, tree, "hooks/");
 }
 
+// "cert-manager" gives "certManager".
+std::string values_key(std::string_view module_name) {
+  std::string key;
+  bool starts_word = false;
+  for (const char c : module_name) {
+    if (c != '-') key += starts_word ? static_cast<char>(std::toupper(static_cast<unsigned char>(c))) : c;
+    starts_word = c == '-';
+  }
+  return key;
+}
+
 // "020-cert-manager" is cert-manager, of order 20.
 Module named_after(std::string_view folder) {
   Module module;
@@ -195,16 +206,6 @@ Result<> add_modules(Layout& layout, const Tree& tree, const Json& shared, const
 const Module* Layout::find(std::string_view name) const {
   const auto found = std::ranges::find(modules, name, &Module::name);
   return found != modules.end() ? &*found : nullptr;
-}
-
-std::string values_key(std::string_view module_name) {
-  std::string key;
-  bool starts_word = false;
-  for (const char c : module_name) {
-    if (c != '-') key += starts_word ? static_cast<char>(std::toupper(static_cast<unsigned char>(c))) : c;
-    starts_word = c == '-';
-  }
-  return key;
 }
 
 std::optional<std::string> key_of_flag(std::string_view name) {

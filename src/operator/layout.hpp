@@ -69,9 +69,6 @@ using FileReader = std::function<Result<std::string>(const os::Path&)>;
 // Fails only if it cannot be told which modules there are, or which are enabled.
 Result<Layout> read_layout(const Trees& trees, const FileReader& read);
 
-// "cert-manager" gives "certManager".
-std::string values_key(std::string_view module_name);
-
 // "certManagerEnabled" gives "certManager".
 std::optional<std::string> key_of_flag(std::string_view name);
 

@@ -117,7 +117,7 @@ ProgramSources ProgramSources::from_environment() {
           .etcd_releases = mirror ? *mirror + "/etcd" : "https://github.com/etcd-io/etcd/releases/download"};
 }
 
-Result<std::string> parse_kube_version(std::string_view text) {
+Result<std::string> parse_release(std::string_view text) {
   const std::string_view version = text.substr(text.starts_with('v') ? 1 : 0);
   const auto parts = split(version, '.');
   const auto is_number = [](std::string_view part) {
@@ -139,7 +139,7 @@ Result<std::string> parse_kube_version(std::string_view text) {
 
 Result<Programs> provide_programs(os::Runtime& runtime, const ProgramSources& sources,
                                   std::string_view version, const Progress& progress) {
-  const auto wanted = parse_kube_version(version.empty() ? kDefaultKubeVersion : version);
+  const auto wanted = parse_release(version.empty() ? kDefaultKubeVersion : version);
   if (!wanted) return wanted.error();
   const std::string demanded = version.empty() ? "" : *wanted;
   if (!sources.folder.empty()) return programs_chosen_by_user(runtime, sources.folder, demanded);

@@ -28,8 +28,8 @@ struct ProgramSources {
   static ProgramSources from_environment();
 };
 
-// "1.34" or "1.34.3", from that with or without a leading "v".
-Result<std::string> parse_kube_version(std::string_view text);
+// A release that the sandbox can run: "1.34" or "1.34.3", from that with or without a leading "v".
+Result<std::string> parse_release(std::string_view text);
 
 // Told of what will take a while.
 using Progress = std::function<void(const std::string&)>;

@@ -40,7 +40,7 @@ Result<std::string> full_version(os::Runtime& runtime, const std::string& releas
   if (split(version, '.').size() == 3) return version;
   const auto latest = os::download(runtime, format("{}/stable-{}.txt", releases, version), kLargestListing);
   if (!latest) return latest.error();
-  return parse_kube_version(trim(*latest));
+  return parse_release(trim(*latest));
 }
 
 Result<> download_etcd(os::Runtime& runtime, const std::string& releases, const os::Path& bin) {

@@ -169,10 +169,10 @@ TEST_F(ProgramsTest, ToolsForTheTestsAreVerifiedToo) {
 }
 
 TEST(KubeVersions, OnlyPlainSupportedOnesPass) {
-  EXPECT_EQ(*parse_kube_version("v1.30.3"), "1.30.3");
+  EXPECT_EQ(*parse_release("v1.30.3"), "1.30.3");
   for (const char* text :
        {"", "1", "1.", "1.30.", "1.30.3.1", "2.30", "1.24", "latest", "1.30/..", "1.-30"}) {
-    EXPECT_FALSE(parse_kube_version(text)) << text;
+    EXPECT_FALSE(parse_release(text)) << text;
   }
 }
 
