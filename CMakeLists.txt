@@ -39,6 +39,7 @@ keelson_layer(kube PUBLIC keelson_cluster keelson_os)
 keelson_layer(sources PUBLIC keelson_cluster keelson_os PRIVATE keelson_schema PkgConfig::archive)
 
 keelson_layer(report PUBLIC keelson_base PRIVATE Threads::Threads)
+keelson_embed(report plan_page.html plan_page.js)
 target_include_directories(keelson_report SYSTEM PRIVATE ${DTL_INCLUDE_DIR})
 
 keelson_layer(client PUBLIC keelson_ops keelson_kube keelson_sources PRIVATE keelson_report)

@@ -8,11 +8,11 @@ namespace keelson::report {
 namespace {
 
 constexpr std::string_view kPageHead =
-#include "report/plan_page_head.inc"
+#include "plan_page.html.inc"
     ;
 
 constexpr std::string_view kPageScript =
-#include "report/plan_page_script.inc"
+#include "plan_page.js.inc"
     ;
 
 }  // namespace
@@ -32,7 +32,7 @@ std::string html_of(const Plan& plan) {
       page += c;
     }
   }
-  page += "</script>\n<script>";
+  page += "</script>\n<script>\n";
   page += kPageScript;
   return page + "</script>\n";
 }

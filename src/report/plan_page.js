@@ -1,4 +1,3 @@
-R"js(
 'use strict';
 const $ = id => document.getElementById(id);
 const plan = JSON.parse($('plan').textContent);
@@ -189,7 +188,7 @@ function overview() {
   ];
 }
 
-function reasons(change) {
+function explanation(change) {
   const needs = groupBy(tiesOf(change, 'waits'), wait => wait.waiter.milestone).flatMap(([goal, waits]) =>
     section(`Before it is ${goal}, it waits for`, 'needs',
       waits.map(wait => stepItem(wait.needed, 'waits', reasonOf(wait)))));
@@ -208,7 +207,7 @@ function reasons(change) {
 
 function choose(change) {
   chosen = change;
-  $('panel').replaceChildren(...(change ? reasons(change) : overview()));
+  $('panel').replaceChildren(...(change ? explanation(change) : overview()));
   $('panel').scrollTop = 0;
   drawArrows();
 }
@@ -230,4 +229,3 @@ choose(null);
 $('search').oninput = filter;
 window.onresize = drawArrows;
 document.onkeydown = event => { if (event.key === 'Escape') choose(null); };
-)js"
