@@ -21,26 +21,15 @@ constexpr Duration kFirstLook = 300ms;
 // A wide rollout changes Pods faster than is worth reviewing.
 constexpr Duration kBetweenReviews = 50ms;
 
-// A DaemonSet's Pod names its node in its affinity before it is scheduled there.
-std::string node_of(const Json& pod) {
-  const char* required = "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution";
-  for (const Json& term : items_at(at(pod, required), "nodeSelectorTerms")) {
-    for (const Json& field : items_at(term, "matchFields")) {
-      if (const auto names = strings_at(field, "values"); names.size() == 1) return names.front();
-    }
-  }
-  return string_at(pod, "spec.nodeName");
-}
-
 }  // namespace
 
 int pods_on_down_nodes(cluster::Api& api, const Json& daemon_set) {
   const auto is_ready = [](const Json& object) { return has_condition(object, "Ready"); };
   std::vector<Json> pods = api.list(pods_of(daemon_set)).value_or(cluster::Page{}).items;
-  std::erase_if(pods, [&](const Json& pod) { return is_ready(pod) || node_of(pod).empty(); });
+  std::erase_if(pods, [&](const Json& pod) { return is_ready(pod) || health::node_of(pod).empty(); });
   int count = 0;
   for_each_index(api.loop(), pods.size(), [&](std::size_t i) {
-    const Json node = api.find({cluster::resources::kNodes, "", node_of(pods[i])}).value_or(nullptr);
+    const Json node = api.find({cluster::resources::kNodes, "", health::node_of(pods[i])}).value_or(nullptr);
     if (!node.is_null() && !is_ready(node)) ++count;
   });
   return count;
@@ -98,7 +87,7 @@ PodFindings PodMonitor::review() {
   const bool is_observed = integer_at(workload_, "status.observedGeneration").value_or(INT64_MAX) >=
                            integer_at(workload_, "metadata.generation");
   for (const auto& [uid, pod] : notable) {
-    if (is_daemon_set && is_down_already(node_of(pod))) {
+    if (is_daemon_set && is_down_already(health::node_of(pod))) {
       ++findings.on_nodes_down_already;
     } else if (is_observed && health::is_current(pod, workload_, replica_sets_)) {
       judge(pod, findings);

@@ -168,4 +168,15 @@ bool is_current(const Json& pod, const Json& workload, const std::vector<Json>& 
          label(pod, "controller-revision-hash") == text_at(workload, "status.updateRevision");
 }
 
+std::string node_of(const Json& pod) {
+  const Json& affinity = at(pod, "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution");
+  for (const Json& term : items_at(affinity, "nodeSelectorTerms")) {
+    for (const Json& field : items_at(term, "matchFields")) {
+      const auto names = strings_at(field, "values");
+      if (text_at(field, "operator") == "In" && names.size() == 1) return names[0];
+    }
+  }
+  return string_at(pod, "spec.nodeName");
+}
+
 }  // namespace keelson::health

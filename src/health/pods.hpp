@@ -33,4 +33,7 @@ int restarts_of(const Json& pod);
 // for a Deployment. A bare Pod is its own workload.
 bool is_current(const Json& pod, const Json& workload, const std::vector<Json>& replica_sets);
 
+// The node that the Pod is tied to, by name or as a DaemonSet ties it; empty if any will do.
+std::string node_of(const Json& pod);
+
 }  // namespace keelson::health

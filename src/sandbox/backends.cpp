@@ -5,6 +5,7 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "manifest/selector.hpp"
 #include "sandbox/node.hpp"
 #include "sandbox/reconcile.hpp"
 #include "sandbox/reviews.hpp"
@@ -19,11 +20,9 @@ std::string host_of(const Json& named) {
 }
 
 bool selects(const Json& service, const Json& pod) {
-  const JsonObject& selector = members_at(service, "spec.selector");
+  const Selector selector = Selector::from_labels(at(service, "spec.selector"));
   return !selector.empty() && text_at(service, "metadata.namespace") == text_at(pod, "metadata.namespace") &&
-         std::all_of(selector.begin(), selector.end(), [&](const auto& wanted) {
-           return member(at(pod, "metadata.labels"), wanted.key()) == wanted.value();
-         });
+         selector.matches(at(pod, "metadata.labels"));
 }
 
 // An aggregated API that is up, and has no resources.

@@ -7,6 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "health/pods.hpp"
 #include "manifest/kinds.hpp"
 #include "sandbox/node.hpp"
 #include "sandbox/pod_status.hpp"
@@ -88,7 +89,7 @@ class PodRun {
   // False if the Pod belongs to a node that somebody else has registered, and that nothing simulates.
   bool schedule() {
     world_.changed.wait([this] { return items_at(pod_.object, "spec.schedulingGates").empty(); });
-    std::string node = node_wanted_by(object_);
+    std::string node = health::node_of(object_);
     if (node.empty()) node = kNodeName;
     const cluster::Target target = target_of(resources::kPods, object_);
     Json binding = JsonObject{{"apiVersion", "v1"}, {"kind", "Binding"}};

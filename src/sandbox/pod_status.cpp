@@ -149,17 +149,6 @@ std::vector<Requirement> requirements_of(const Json& pod) {
   return all;
 }
 
-std::string node_wanted_by(const Json& pod) {
-  const Json& affinity = at(pod, "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution");
-  for (const Json& term : items_at(affinity, "nodeSelectorTerms")) {
-    for (const Json& field : items_at(term, "matchFields")) {
-      const auto names = strings_at(field, "values");
-      if (text_at(field, "operator") == "In" && names.size() == 1) return names[0];
-    }
-  }
-  return string_at(pod, "spec.nodeName");
-}
-
 std::string_view tail_of(std::string_view text, std::size_t count) {
   std::size_t start = text.size();
   for (; count > 0 && start > 0; --count) start = start < 2 ? 0 : text.rfind('\n', start - 2) + 1;

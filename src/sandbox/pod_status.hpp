@@ -34,9 +34,6 @@ struct Requirement {
 
 std::vector<Requirement> requirements_of(const Json& pod);
 
-// The node that the Pod is tied to, by name or as a DaemonSet ties it; empty if any will do.
-std::string node_wanted_by(const Json& pod);
-
 // The last `count` lines.
 std::string_view tail_of(std::string_view text, std::size_t count);
 

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/shape.hpp"
+#include "schema/crd_versions.hpp"
 #include "schema/edit.hpp"
 
 namespace keelson::schema {
@@ -61,14 +62,6 @@ bool has_telling_null_in_content(const Json& body) {
   return std::ranges::any_of(members_at(body), [](const auto& entry) {
     return entry.key() != "metadata" && has_telling_null(entry.value());
   });
-}
-
-const Json& version_in(const Json& crd, std::string_view name) {
-  const JsonArray& versions = items_at(crd, "spec.versions");
-  const auto* found =
-      std::ranges::find(versions, name, [](const Json& version) { return text_at(version, "name"); });
-  static const Json kNoVersion;
-  return found != versions.end() ? *found : kNoVersion;
 }
 
 void drop_nulls(Object& object, const Json& version, Diagnostics& diagnostics) {
@@ -177,7 +170,7 @@ bool wants_definition(const Object& object) {
 }
 
 Diagnostics normalise(Object& object, const Json& crd) {
-  const Json& version = version_in(crd, object.version);
+  const Json& version = version_entry(crd, object.version);
   Diagnostics diagnostics = remove_repeated_list_keys(object);
   strip_server_fields(object, version);
   drop_nulls(object, version, diagnostics);
