@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "base/encoding.hpp"
+#include "e2e/manifests.hpp"
 
 namespace keelson::e2e {
 
@@ -91,18 +92,7 @@ std::string AppFixture::widget(std::string_view name, std::string_view metadata)
   return format("---\n{{apiVersion: $GROUP/v1, kind: Widget, metadata: {{name: {}{}}}}}\n", name, metadata);
 }
 
-std::string AppFixture::widget_crd() {
-  return R"(---
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.$GROUP}
-spec:
-  group: $GROUP
-  scope: Namespaced
-  names: {kind: Widget, plural: widgets}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
-)";
-}
+std::string AppFixture::widget_crd() { return "---\n" + plain_crd("Widget"); }
 
 std::string AppFixture::annex() {
   return "---\n{apiVersion: v1, kind: Namespace, metadata: {name: $NS-b}}\n";

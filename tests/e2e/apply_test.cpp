@@ -2,6 +2,7 @@
 
 #include "base/encoding.hpp"
 #include "e2e/harness.hpp"
+#include "e2e/manifests.hpp"
 #include "manifest/managed_fields.hpp"
 
 namespace keelson::e2e {
@@ -64,22 +65,7 @@ webhooks:
                                              resources);
   }
 
-  static constexpr const char* kLanternCrd = R"(---
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: lanterns.$GROUP}
-spec:
-  group: $GROUP
-  scope: Namespaced
-  names: {kind: Lantern, plural: lanterns}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema: {type: object, properties: {spec: {type: object,
-          properties: {watts: {type: integer}}}}}
-)";
+  static inline const std::string kLanternCrd = "---\n" + crd_with_spec("Lantern", "watts: {type: integer}");
   static constexpr const char* kLantern =
       "---\n{apiVersion: $GROUP/v1, kind: Lantern, metadata: {name: first}, spec: {watts: 40}}\n";
 };

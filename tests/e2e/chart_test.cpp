@@ -8,32 +8,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-// It refuses Widgets while its backend is down, and labels those that it sees.
-constexpr const char* kWidgetWebhook = R"(apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
-metadata: {name: $NS}
-webhooks:
-- name: hook.$GROUP
-  admissionReviewVersions: [v1]
-  sideEffects: None
-  clientConfig: {service: {namespace: $NS, name: hook}}
-  rules: [{apiGroups: [$GROUP], apiVersions: [v1], operations: [CREATE], resources: [widgets]}]
----
-apiVersion: v1
-kind: Service
-metadata: {name: hook}
-spec: {selector: {app: hook}, ports: [{port: 443}]}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: hook}
-spec:
-  selector: {matchLabels: {app: hook}}
-  template:
-    metadata: {labels: {app: hook}, annotations: {sandbox.keelson.dev/webhook-label: seen=yes}}
-    spec: {containers: [{name: main, image: "example.com/hook:1"}]}
-)";
-
 class ChartCommands : public ChartFixture {
  protected:
   // Its Agent needs a CRD that only a subchart has, and that is off.
@@ -58,7 +32,7 @@ class ChartCommands : public ChartFixture {
 TEST_F(ChartCommands, ATemplatedCrdItsInstanceAndAWebhookInstallInOneRun) {
   chart("c", {{"templates/crd.yaml", only_if(".Values.crds", crd_text("Widget"))},
               {"templates/a-widget.yaml", only_if(served("Widget"), instance_text("Widget"))},
-              {"templates/webhook.yaml", kWidgetWebhook}});
+              {"templates/webhook.yaml", widget_webhook()}});
   const Words apply{"apply", "--name", "shop", "--chart", "c", "--set", "crds=true"};
   ASSERT_TRUE(succeeded(keelson(apply)));
   EXPECT_EQ(label(get("Widget.$GROUP", "one"), "seen"), "yes");
@@ -126,7 +100,7 @@ TEST_F(ChartCommands, AStackOfThreeSourcesNeedsNoArgumentsAndNoOrder) {
   const test::WebServer server{
       [crd = expand(crd_text("Widget"))](const test::WebRequest&) { return test::WebReply{.body = crd}; }};
   tree("instances", {{"kustomization.yaml", "resources: [one.yaml]"}, {"one.yaml", instance_text("Widget")}});
-  chart("operator", {{"templates/webhook.yaml", kWidgetWebhook},
+  chart("operator", {{"templates/webhook.yaml", widget_webhook()},
                      {"templates/note.yaml", only_if(served("Widget"), note_text("{{ .Values.text }}"))}});
   file("keelson.yaml", format(R"(apiVersion: keelson.dev/v1
 kind: Stack

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "e2e/harness.hpp"
+#include "e2e/manifests.hpp"
 
 namespace keelson::e2e {
 
@@ -29,22 +30,7 @@ class ChartFixture : public Test {
 
   // `properties` are those of its spec.
   static std::string crd_text(std::string_view kind, std::string_view properties = "size: {type: integer}") {
-    return format(R"(apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {{name: {1}s.$GROUP}}
-spec:
-  group: $GROUP
-  scope: Namespaced
-  names:
-    kind: {0}
-    plural: {1}s
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema: {{openAPIV3Schema: {{type: object, properties: {{spec: {{type: object, properties: {{{2}}}}}}}}}}}
-)",
-                  kind, lowercase(kind), properties);
+    return crd_with_spec(kind, properties);
   }
   static std::string instance_text(std::string_view kind, std::string_view spec = "size: 1") {
     return format("apiVersion: $GROUP/v1\nkind: {}\nmetadata: {{name: one}}\nspec: {{{}}}\n", kind, spec);

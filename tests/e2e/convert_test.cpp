@@ -2,6 +2,7 @@
 #include <string_view>
 #include <utility>
 
+#include "e2e/manifests.hpp"
 #include "harness.hpp"
 #include "manifest/reader.hpp"
 #include "manifest/yaml.hpp"
@@ -55,28 +56,10 @@ spec:
 }
 
 TEST_F(Conversion, NullsThatACreateWouldTakeSurviveAnApply) {
-  put_prepared(R"(
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.$GROUP}
-spec:
-  group: $GROUP
-  scope: Namespaced
-  names: {kind: Widget, plural: widgets}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec:
-            type: object
-            properties:
-              strict: {type: string}
-              maybe: {type: string, nullable: true}
-              values: {type: object, x-kubernetes-preserve-unknown-fields: true}
+  put_prepared(crd_with_spec("Widget",
+                             "strict: {type: string}, maybe: {type: string, nullable: true}, "
+                             "values: {type: object, x-kubernetes-preserve-unknown-fields: true}") +
+               R"(
 ---
 apiVersion: $GROUP/v1
 kind: Widget

@@ -11,36 +11,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-// Its Pods cannot start without the Secret "tls". It labels the Widgets that it sees.
-constexpr const char* kWebhookThatNeedsACertificate = R"(apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
-metadata: {name: $NS}
-webhooks:
-- name: hook.$GROUP
-  admissionReviewVersions: [v1]
-  sideEffects: None
-  clientConfig: {service: {namespace: $NS, name: hook}}
-  rules: [{apiGroups: [$GROUP], apiVersions: [v1], operations: [CREATE], resources: [widgets]}]
----
-apiVersion: v1
-kind: Service
-metadata: {name: hook}
-spec: {selector: {app: hook}, ports: [{port: 443}]}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: hook}
-spec:
-  selector: {matchLabels: {app: hook}}
-  template:
-    metadata:
-      labels: {app: hook}
-      annotations: {sandbox.keelson.dev/strict-mounts: "true", sandbox.keelson.dev/webhook-label: seen=yes}
-    spec:
-      containers: [{name: main, image: "example.com/hook:1", volumeMounts: [{name: tls, mountPath: /tls}]}]
-      volumes: [{name: tls, secret: {secretName: tls}}]
-)";
-
 class HookCommands : public ChartFixture {
  protected:
   // `script` says what its Pod does.
@@ -91,7 +61,7 @@ TEST_F(HookCommands, APostInstallJobMakesTheCertificateThatPodsAndWebhookNeed) {
       "widgets",
       {{"templates/crd.yaml", crd_text("Widget")},
        {"templates/widget.yaml", instance_text("Widget")},
-       {"templates/webhook.yaml", kWebhookThatNeedsACertificate},
+       {"templates/webhook.yaml", widget_webhook("tls")},
        {"templates/certgen.yaml",
         held_job("certgen", "helm.sh/hook: post-install, helm.sh/hook-delete-policy: hook-succeeded")},
        {"templates/seed.yaml", hook_job("seed", "helm.sh/hook: post-install, helm.sh/hook-weight: '1'")},
