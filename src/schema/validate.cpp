@@ -76,7 +76,6 @@ class ValidationWalk {
   explicit ValidationWalk(PatternCache& patterns) : patterns_(patterns) {}
 
   std::vector<Violation> violations;
-  bool met_rules = false;
 
   void visit(const Json& value, const Json& node) {
     if (!node.is_object()) return;
@@ -86,7 +85,6 @@ class ValidationWalk {
     }
     check_enum(value, items_at(node, "enum"));
     if (value.is_null()) return;
-    met_rules = met_rules || !items_at(node, "x-kubernetes-validations").empty();
     if (value.is_string()) check_string(text_at(value), node);
     if (value.is_number()) check_number(value, node);
     if (value.is_array()) check_items(value.get_array(), node);
@@ -238,7 +236,6 @@ Validation Validator::validate(Json instance) const {
   walk.visit(instance, root_);
   result.stored = std::move(instance);
   result.violations = std::move(walk.violations);
-  result.rules_skipped = walk.met_rules;
   return result;
 }
 

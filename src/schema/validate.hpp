@@ -18,11 +18,10 @@ struct Validation {
   Json stored;  // The instance as the server would keep it: pruned, with its defaults.
   std::vector<Violation> violations;
   std::vector<InstancePath> unknown;  // Fields that a write drops, and that make an apply fail.
-  bool rules_skipped = false;         // CEL rules bear on the instance; only a server evaluates those.
 };
 
-// Judges instances by one version's schema, as the server does. Keep it for as long as there are instances
-// to judge: it compiles each pattern once.
+// Judges instances by one version's schema, as the server does, but for CEL rules. Keep it for as long as
+// there are instances to judge: it compiles each pattern once.
 class Validator {
  public:
   // `root` is an openAPIV3Schema, as schema_of() gives it.

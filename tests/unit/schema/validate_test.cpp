@@ -81,11 +81,10 @@ TEST(Validate, ReportsUnknownFields) {
   EXPECT_EQ(path_pattern(unknown[0]), "x.*[].extra");
 }
 
-TEST(Validate, AdmitsToSkippingOnlyTheRulesThatApply) {
+TEST(Validate, LeavesCelRulesToTheServer) {
   constexpr std::string_view kNode =
       "type: object, properties: {a: {x-kubernetes-validations: [{rule: 'false'}]}}";
-  EXPECT_TRUE(validate_as_x(kNode, "{a: 1}").rules_skipped);
-  EXPECT_FALSE(validate_as_x(kNode, "{}").rules_skipped);
+  EXPECT_TRUE(validate_as_x(kNode, "{a: 1}").violations.empty());
 }
 
 }  // namespace
