@@ -35,11 +35,8 @@ class Client {
   const std::string& default_namespace() const;
 
   // As Bundle::load, but it can be stopped, and what is rendered for a cluster sees this one.
-  Result<Bundle, Diagnostics> load(const Inputs& inputs, const LoadOptions& options,
+  Result<Bundle, Diagnostics> load(const Inputs& inputs, const LoadOptions& options = {},
                                    const Control& control = {});
-  Result<Bundle, Diagnostics> load(const Inputs& inputs, const Control& control = {}) {
-    return load(inputs, LoadOptions{}, control);
-  }
 
   // Installs or upgrades, and returns when everything is ready. Move a large bundle in.
   Outcome apply(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
