@@ -20,7 +20,6 @@ struct Output {
   Path path;
 
   static Output inherit() { return {.to = To::Inherit}; }
-  static Output discard() { return file("/dev/null"); }
   // Appends, so both streams may name one file.
   static Output file(const Path& path) { return {.to = To::File, .path = path}; }
 };
