@@ -23,13 +23,14 @@ bool is_write(const graph::Step& step) {
 
 Agenda::Agenda(const graph::Graph& graph, const Objects& objects, const std::vector<graph::StepId>& goals)
     : graph_(graph),
+      objects_(objects),
       states_(graph.steps().size(), State::Unwanted),
       waiters_(states_.size()),
       unmet_(states_.size()),
       steps_left_(objects.size()),
       chain_(states_.size()) {
   want(goals);
-  measure_chains(objects);
+  measure_chains();
   for (graph::StepId id = 0; id < states_.size(); ++id) {
     if (states_[id] == State::Pending && unmet_[id] == 0) allow(id);
   }
@@ -52,7 +53,7 @@ void Agenda::want(const std::vector<graph::StepId>& goals) {
 }
 
 // From the ends of the chains backwards.
-void Agenda::measure_chains(const Objects& objects) {
+void Agenda::measure_chains() {
   std::vector<std::size_t> unmeasured_waiters(states_.size());
   std::vector<graph::StepId> open;
   for (graph::StepId id = 0; id < states_.size(); ++id) {
@@ -62,7 +63,7 @@ void Agenda::measure_chains(const Objects& objects) {
   while (!open.empty()) {
     const graph::StepId id = open.back();
     open.pop_back();
-    chain_[id] += expected_length(graph_.steps()[id], objects);
+    chain_[id] += expected_length(graph_.steps()[id], objects_);
     for (const graph::Edge& edge : graph_.steps()[id].edges) {
       if (edge.yields) continue;
       chain_[edge.needs] = std::max(chain_[edge.needs], chain_[id]);
@@ -72,11 +73,15 @@ void Agenda::measure_chains(const Objects& objects) {
 }
 
 void Agenda::allow(graph::StepId step) {
-  (is_write(graph_.steps()[step]) ? writes_ : others_).emplace(-chain_[step], step);
+  const graph::Step& allowed = graph_.steps()[step];
+  auto& queue = !is_write(allowed) ? others_ : objects_[*allowed.object].key == kinds::kCrd ? crds_ : writes_;
+  queue.emplace(-chain_[step], step);
 }
 
-std::optional<graph::StepId> Agenda::start_next(bool may_write) {
-  auto& queue = others_.empty() && may_write ? writes_ : others_;
+std::optional<graph::StepId> Agenda::start_next(Room room) {
+  const bool crd_is_next =
+      room == Room::AnyWrite && !crds_.empty() && (writes_.empty() || *crds_.begin() < *writes_.begin());
+  auto& queue = !others_.empty() || room == Room::NoWrite ? others_ : crd_is_next ? crds_ : writes_;
   if (queue.empty()) return std::nullopt;
   const graph::StepId step = queue.extract(queue.begin()).value().second;
   states_[step] = State::Started;
@@ -85,7 +90,7 @@ std::optional<graph::StepId> Agenda::start_next(bool may_write) {
 
 std::vector<graph::StepId> Agenda::startable() const {
   std::vector<graph::StepId> steps;
-  for (const auto* queue : {&writes_, &others_}) {
+  for (const auto* queue : {&crds_, &writes_, &others_}) {
     for (const auto& [priority, step] : *queue) steps.push_back(step);
   }
   return steps;

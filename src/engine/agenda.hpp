@@ -18,8 +18,10 @@ class Agenda {
 
   State state(graph::StepId step) const { return states_[step]; }
 
+  enum class Room { NoWrite, NoCrd, AnyWrite };
+
   // Starts a step whose edges are all met: of writes, the one that heads the longest chain.
-  std::optional<graph::StepId> start_next(bool may_write);
+  std::optional<graph::StepId> start_next(Room room);
   std::vector<graph::StepId> startable() const;
 
   void finish(graph::StepId step);
@@ -31,15 +33,16 @@ class Agenda {
 
  private:
   void want(const std::vector<graph::StepId>& goals);
-  void measure_chains(const Objects& objects);
+  void measure_chains();
   void allow(graph::StepId step);
 
   const graph::Graph& graph_;
+  const Objects& objects_;
   std::vector<State> states_;
   std::vector<std::vector<graph::StepId>> waiters_;
   std::vector<std::size_t> unmet_, steps_left_;
   std::vector<long> chain_;
-  std::set<std::pair<long, graph::StepId>> writes_, others_;
+  std::set<std::pair<long, graph::StepId>> crds_, writes_, others_;
 };
 
 bool is_write(const graph::Step& step);

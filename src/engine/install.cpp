@@ -79,6 +79,11 @@ class InstallSteps final : public Steps {
     return {};
   }
 
+  std::size_t crd_bytes(StepId step) const override {
+    const Intent& intent = plan_.intents[*graph_.steps()[step].object];
+    return intent.writes() ? intent.crd_bytes : 0;
+  }
+
   void explain_stall(StepId step, Diagnostic& stall) override {
     const ObjectId id = *graph_.steps()[step].object;
     const Object& object = plan_.objects[id];

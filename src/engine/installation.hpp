@@ -71,6 +71,7 @@ enum class Course {
 struct Intent {
   Course course = Course::Write;
   std::string hash;
+  std::size_t crd_bytes = 0;  // The size of a CRD's manifest; nothing for other kinds.
   std::vector<CededField> ceded;
   Sighting live;                      // Kept current as the run goes on.
   Receipt receipt;                    // Likewise.

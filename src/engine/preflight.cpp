@@ -48,13 +48,13 @@ class Planner {
   }
 
   // The survey's requests are on their way while the processor works on the rest.
-  void look_and_order() {
+  void look_and_order(const std::string& likely_label) {
     plan_.intents.resize(plan_.objects.size());
     const Work think = [this] {
       hash();
       if (!needs_lineup_) order();
     };
-    all_of(run_.loop(), {[this] { look(); }, [this] { find_autoscalers(); }, think});
+    all_of(run_.loop(), {[&] { look(likely_label); }, [this] { find_autoscalers(); }, think});
     if (!needs_lineup_) check_namespaces();
   }
 
@@ -138,7 +138,7 @@ class Planner {
     return found != namespaces_.end() ? found->second : kNotLookedAt;
   }
 
-  void look() {
+  void look(const std::string& likely_label) {
     std::vector<Sought> sought;
     for (const Object& object : plan_.objects) {
       const Resource* resource = plan_.served.find(object);
@@ -149,7 +149,7 @@ class Planner {
           object.key != kinds::kCrd && health::depends_on_status(object, plan_.policy.wait_for);
       sought.push_back({resource, object.key, whole ? cluster::Detail::Whole : cluster::Detail::Metadata});
     }
-    auto sightings = survey(api_, sought, plan_.policy.label);
+    auto sightings = survey(api_, sought, likely_label);
     for (ObjectId id = 0; id < sightings.size(); ++id) {
       const ObjectKey& key = plan_.objects[id].key;
       if (key == kinds::kNamespace) sightings[id] = namespace_of(key);
@@ -178,7 +178,9 @@ class Planner {
     Instant gave_way = run_.loop().now();
     run_.loop().sleep(0s);
     for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
-      plan_.intents[id].hash = short_digest(to_canonical_json(plan_.objects[id].body));
+      const std::string text = to_canonical_json(plan_.objects[id].body);
+      plan_.intents[id].hash = short_digest(text);
+      if (plan_.objects[id].key == kinds::kCrd) plan_.intents[id].crd_bytes = text.size();
       if (run_.loop().now() < gave_way + 2ms) continue;
       run_.loop().sleep(0s);
       gave_way = run_.loop().now();
@@ -312,7 +314,8 @@ Installation plan_installation(Run& run, Objects objects, const std::string& def
                     .webhook_configurations = std::move(groundwork.webhook_configurations)};
   Planner planner{run, plan, groundwork.namespaces};
   planner.prepare(std::move(objects), default_ns);
-  planner.look_and_order();
+  // Before a first install nothing has the label, and asking for it would waste a round trip.
+  planner.look_and_order(receipts.empty() ? "" : plan.policy.label);
   planner.decide(receipts);
   planner.line_up(receipts);
   planner.guard_crds();

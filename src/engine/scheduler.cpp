@@ -13,6 +13,10 @@
 namespace keelson::engine {
 namespace {
 
+// A server establishes CRDs one at a time, in the order in which they are stored. Large ones sent together
+// would all be stored late, and in any order.
+constexpr std::size_t kCrdBytesAtOnce = std::size_t{256} * 1024;
+
 constexpr std::size_t kMostStallsExplained = 20;
 
 std::string_view goal_of(Milestone milestone) {
@@ -141,11 +145,18 @@ class Scheduler {
     return holdups;
   }
 
+  // Writes that there is no room for stay on the agenda, where a more urgent one can overtake them.
+  Agenda::Room room() const {
+    if (writing_.size() >= run_.api().width()) return Agenda::Room::NoWrite;
+    std::size_t crd_bytes = 0;
+    for (const StepId id : writing_) crd_bytes += steps_.crd_bytes(id);
+    return crd_bytes < kCrdBytesAtOnce ? Agenda::Room::AnyWrite : Agenda::Room::NoCrd;
+  }
+
   void drive() {
     for (;;) {
       collect();
-      // Writes that the throttle would hold stay on the agenda, where a more urgent one can overtake them.
-      while (const auto id = agenda_.start_next(writing_.size() < run_.api().width())) start(*id);
+      while (const auto id = agenda_.start_next(room())) start(*id);
       if (active_.empty()) return;
       if (block_those_resting_on_failures() || (schedule_.fail_fast && give_up_if_hopeless())) continue;
       if (ended_.empty()) news_.wait();

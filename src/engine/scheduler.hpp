@@ -58,6 +58,9 @@ class Steps {
 
   virtual StepResult perform(StepId step, Progress& progress) = 0;
 
+  // The size of the CRD that the step writes, if it writes one.
+  virtual std::size_t crd_bytes(StepId /*step*/) const { return 0; }
+
   // Adds what the cluster can tell about a step that timed out or was given up.
   virtual void explain_stall(StepId step, Diagnostic& stall) = 0;
 };

@@ -35,17 +35,17 @@ class SmallAgenda : public testing::Test {
 TEST_F(SmallAgenda, StartsTheLongestChainFirstAndEachStepOnce) {
   Agenda agenda{graph_, objects_, {lone_, both_}};
   std::vector<StepId> order;
-  while (const auto step = agenda.start_next(true)) agenda.finish(order.emplace_back(*step));
+  while (const auto step = agenda.start_next(Agenda::Room::AnyWrite)) agenda.finish(order.emplace_back(*step));
   EXPECT_THAT(order, testing::ElementsAre(account_, web_, ready_, lone_, settings_, both_));
 }
 
 TEST_F(SmallAgenda, HoldsBackOnlyWritesWhenThereIsNoRoom) {
   Agenda agenda{graph_, objects_, {lone_, ready_}};
-  EXPECT_EQ(agenda.start_next(false), std::nullopt);
-  agenda.finish(agenda.start_next(true).value());
-  agenda.finish(agenda.start_next(true).value());
+  EXPECT_EQ(agenda.start_next(Agenda::Room::NoWrite), std::nullopt);
+  agenda.finish(agenda.start_next(Agenda::Room::AnyWrite).value());
+  agenda.finish(agenda.start_next(Agenda::Room::AnyWrite).value());
   EXPECT_FALSE(agenda.is_settled(2));
-  EXPECT_EQ(agenda.start_next(false), ready_);
+  EXPECT_EQ(agenda.start_next(Agenda::Room::NoWrite), ready_);
   agenda.finish(ready_);
   EXPECT_TRUE(agenda.is_settled(2));
   EXPECT_THAT(agenda.startable(), testing::ElementsAre(lone_));
@@ -53,17 +53,17 @@ TEST_F(SmallAgenda, HoldsBackOnlyWritesWhenThereIsNoRoom) {
 
 TEST_F(SmallAgenda, LeavesOutWhatNoGoalNeeds) {
   Agenda agenda{graph_, objects_, {settings_}};
-  agenda.finish(agenda.start_next(true).value());
+  agenda.finish(agenda.start_next(Agenda::Room::AnyWrite).value());
   EXPECT_THAT(agenda.startable(), testing::ElementsAre(settings_));
   EXPECT_EQ(agenda.state(web_), Agenda::State::Unwanted);
 }
 
 TEST_F(SmallAgenda, FailsWhatWaitsForAFailureOnce) {
   Agenda agenda{graph_, objects_, {lone_, both_}};
-  agenda.finish(agenda.start_next(true).value());
-  EXPECT_THAT(agenda.fail(agenda.start_next(true).value()), testing::ElementsAre(web_, ready_, both_));
-  agenda.finish(agenda.start_next(true).value());
-  EXPECT_THAT(agenda.fail(agenda.start_next(true).value()), testing::ElementsAre(settings_));
+  agenda.finish(agenda.start_next(Agenda::Room::AnyWrite).value());
+  EXPECT_THAT(agenda.fail(agenda.start_next(Agenda::Room::AnyWrite).value()), testing::ElementsAre(web_, ready_, both_));
+  agenda.finish(agenda.start_next(Agenda::Room::AnyWrite).value());
+  EXPECT_THAT(agenda.fail(agenda.start_next(Agenda::Room::AnyWrite).value()), testing::ElementsAre(settings_));
   EXPECT_THAT(agenda.startable(), testing::IsEmpty());
 }
 

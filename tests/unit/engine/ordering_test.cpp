@@ -37,6 +37,20 @@ TEST_F(Ordering, TheHeadOfTheLongestChainIsWrittenFirst) {
   EXPECT_EQ(writes.back().at, writes.front().at + 3 * 30ms) << "many writes share a round trip";
 }
 
+TEST_F(Ordering, LargeCrdsGoInTurnWithoutHoldingUpAnythingElse) {
+  server_.round_trip = 30ms;
+  const auto large = [](const std::string& kind) {
+    return with(crd(kind), "metadata.annotations.notes", Json(std::string(std::size_t{150} * 1024, 'x')));
+  };
+  const Object needed = large("Needed"), settings = config_map("default", "settings");
+  const Objects bundle{large("First"), large("Second"), needed, instance("Needed", "default", "n"), settings};
+  EXPECT_THAT(blame(install_all(bundle)), IsEmpty());
+  const Duration start = server_.writes().front().at;
+  EXPECT_EQ(server_.first_write_at(needed.key), start);
+  EXPECT_EQ(server_.first_write_at(settings.key), start);
+  EXPECT_EQ(server_.first_write_at(crd("Second").key), start + 30ms);
+}
+
 TEST_F(Ordering, NamesTheChainThatTookTheTime) {
   const Object widget = instance("Widget", "default", "w"), web = deployment("default", "web");
   server_.round_trip = 100ms;
