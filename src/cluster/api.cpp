@@ -207,8 +207,10 @@ Reply<Written> Api::update(const Resource& resource, const Json& object, const W
 }
 
 Reply<Written> Api::patch(const Target& target, Patch type, const Json& body, const WriteOptions& options) {
-  Request request{"PATCH", path_of(target.resource, target.ns, target.name), to_json(body), content_type_of(type)};
-  // An apply refuses unknown fields regardless. This only spares the server a second parse, for repeated keys.
+  Request request{"PATCH", path_of(target.resource, target.ns, target.name), to_json(body),
+                  content_type_of(type)};
+  // An apply refuses unknown fields regardless. This only spares the server a second parse, for repeated
+  // keys.
   if (type == Patch::Apply) add_parameter(request, "fieldValidation", "Ignore");
   return write(std::move(request), target.resource, options);
 }

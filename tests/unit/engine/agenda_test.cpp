@@ -35,7 +35,8 @@ class SmallAgenda : public testing::Test {
 TEST_F(SmallAgenda, StartsTheLongestChainFirstAndEachStepOnce) {
   Agenda agenda{graph_, objects_, {lone_, both_}};
   std::vector<StepId> order;
-  while (const auto step = agenda.start_next(Agenda::Room::AnyWrite)) agenda.finish(order.emplace_back(*step));
+  while (const auto step = agenda.start_next(Agenda::Room::AnyWrite))
+    agenda.finish(order.emplace_back(*step));
   EXPECT_THAT(order, testing::ElementsAre(account_, web_, ready_, lone_, settings_, both_));
 }
 
@@ -61,9 +62,11 @@ TEST_F(SmallAgenda, LeavesOutWhatNoGoalNeeds) {
 TEST_F(SmallAgenda, FailsWhatWaitsForAFailureOnce) {
   Agenda agenda{graph_, objects_, {lone_, both_}};
   agenda.finish(agenda.start_next(Agenda::Room::AnyWrite).value());
-  EXPECT_THAT(agenda.fail(agenda.start_next(Agenda::Room::AnyWrite).value()), testing::ElementsAre(web_, ready_, both_));
+  EXPECT_THAT(agenda.fail(agenda.start_next(Agenda::Room::AnyWrite).value()),
+              testing::ElementsAre(web_, ready_, both_));
   agenda.finish(agenda.start_next(Agenda::Room::AnyWrite).value());
-  EXPECT_THAT(agenda.fail(agenda.start_next(Agenda::Room::AnyWrite).value()), testing::ElementsAre(settings_));
+  EXPECT_THAT(agenda.fail(agenda.start_next(Agenda::Room::AnyWrite).value()),
+              testing::ElementsAre(settings_));
   EXPECT_THAT(agenda.startable(), testing::IsEmpty());
 }
 
