@@ -30,7 +30,7 @@ cluster::Exchange Weather::stream(const cluster::Request& request,
   const bool is_behind = has_second_server_ && dice_.percent(50);
   bool is_torn = false;
   const std::size_t cuts = cuts_;
-  const cluster::Exchange exchange = world_.server.stream(request, [&](std::string_view line) {
+  cluster::Exchange exchange = world_.server.stream(request, [&](std::string_view line) {
     if (is_behind) {
       ++tally_[fault::kLateEvent];
       world_.loop.sleep(dice_.up_to(500ms));
