@@ -1,7 +1,9 @@
 #include "app/lock.hpp"
 
+#include "base/scope_exit.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
+#include "engine/refusal.hpp"
 #include "manifest/object.hpp"
 
 namespace keelson::app {
@@ -57,6 +59,8 @@ Result<> Lock::acquire(const OnObstacle& on_obstacle) {
 }
 
 void Lock::hold_back_while_in_doubt() {
+  ++paused_writes_;
+  const ScopeExit resume{[this] { --paused_writes_; }};
   if (goes_with_home_) {
     first_of(run_.loop(), {[this] { lease_.wait_until_trusted(); }, [this] { home_is_going_.wait(); }});
     return;
@@ -71,7 +75,11 @@ void Lock::hold_back_while_in_doubt() {
 }
 
 void Lock::keep_renewing() {
-  lease_.renew_until_taken();
+  lease_.renew_until_taken([this](const cluster::Error& error) {
+    // A paused write cannot find out for itself that the credentials are no good any more.
+    if (paused_writes_ > 0 && engine::dooms_the_run(error) && error.fault != cluster::Fault::Unreachable)
+      run_.abort(explain(error, "renew the lock on app " + to_string(app_)));
+  });
   if (goes_with_home_) {
     const auto home =
         run_.api().find({cluster::resources::kNamespaces, "", app_.ns}, cluster::Detail::Metadata);

@@ -45,6 +45,7 @@ class Lock {
   AppId app_;
   cluster::Lease lease_;
   bool is_held_ = false, is_homeless_ = false, goes_with_home_ = false, has_doubted_ = false;
+  int paused_writes_ = 0;
   Latch home_is_going_{run_.loop()};
   TaskGroup renewal_;
 };

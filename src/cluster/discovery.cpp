@@ -16,6 +16,9 @@ constexpr const char* kAggregatedDiscovery =
 // A dead aggregated API may hang instead of failing.
 constexpr Duration kLongestGroupLookup = 10s;
 
+// A server that stays unready for longer has some other trouble.
+constexpr Duration kLongestStart = 20s;
+
 bool can_list(const Json& resource) { return includes(strings_at(resource, "verbs"), "list"); }
 
 void add_aggregated(const Json& list, Catalog& catalog) {
@@ -95,6 +98,11 @@ Result<Catalog> discover(Api& api) {
     }
   }
   return catalog;
+}
+
+Result<Catalog> discover_once_ready(Api& api) {
+  within(api.loop(), kLongestStart, [&] { std::ignore = api.send({.path = "/readyz"}); });
+  return discover(api);
 }
 
 }  // namespace keelson::cluster

@@ -78,13 +78,15 @@ Reply<> Lease::acquire(const std::function<void(const std::string&)>& on_wait) {
   }
 }
 
-void Lease::renew_until_taken() {
+void Lease::renew_until_taken(const std::function<void(const Error&)>& on_failure) {
   Loop& loop = api_.loop();
   for (Instant due = renewed_at_ + terms_.renew_every; !held_.is_null();) {
     loop.sleep_until(due);
     // Bounded, so that a request on a dead connection does not use up the whole Lease.
     within(loop, terms_.trusted_for / 2, [&] {
-      if (!lost_a_race(claim(held_))) return;
+      const auto claimed = claim(held_);
+      if (!claimed && on_failure) on_failure(claimed.error());
+      if (!lost_a_race(claimed)) return;
       // Our own renewal may have landed without its reply.
       if (auto latest = api_.find(target())) held_ = is_ours(*latest) ? std::move(*latest) : Json();
     });

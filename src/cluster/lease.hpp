@@ -26,7 +26,7 @@ class Lease {
   Reply<> acquire(const std::function<void(const std::string& holder)>& on_wait = {});
 
   // Renews it, through any outage, and returns only when another has taken it.
-  void renew_until_taken();
+  void renew_until_taken(const std::function<void(const Error&)>& on_failure = {});
 
   // The lock is certainly ours until then.
   Instant trusted_until() const { return renewed_at_ + terms_.trusted_for; }

@@ -9,6 +9,9 @@ namespace {
 // Short, because a stream that outlives it is how a silently dead connection is noticed.
 constexpr int kShortestWatchSeconds = 25;
 
+// A server that has just restarted refuses everyone until its caches are warm.
+constexpr Duration kLongestWarmUp = 20s;
+
 bool watch_may_resume(Fault fault) {
   return fault == Fault::Unreachable || fault == Fault::Throttled || fault == Fault::ServerBusy ||
          fault == Fault::ApiDown || fault == Fault::WebhookDown;
@@ -44,6 +47,7 @@ void record(Snapshot& snapshot, Change change, const Json& object) {
 
 Reply<> watch(Api& api, const Query& query, std::string resource_version, const OnChange& on_change) {
   const Backoff fresh_backoff{api.loop(), 25ms, 1s};
+  std::optional<Instant> warm_by;
   for (std::optional<Backoff> backoff{fresh_backoff};; backoff->pause()) {
     Request request = list_request(query, Listing::Watch);
     add_parameter(request, "resourceVersion", resource_version);
@@ -73,7 +77,11 @@ Reply<> watch(Api& api, const Query& query, std::string resource_version, const 
     if (!wanted) return {};
     if (!exchange) error = classify(exchange.error());
     if (exchange && exchange->status != 200) error = classify(*exchange);
-    if (error && !watch_may_resume(error->fault)) return *error;
+    if (!error) continue;
+    const Instant now = api.loop().now();
+    if (error->fault == Fault::Unreachable) warm_by = now + kLongestWarmUp;
+    const bool is_refused = error->fault == Fault::Forbidden || error->fault == Fault::Unauthorized;
+    if (!watch_may_resume(error->fault) && !(is_refused && now < warm_by)) return *error;
   }
 }
 

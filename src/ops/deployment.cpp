@@ -203,7 +203,7 @@ bool Deployment::prune(const app::RemovalRequest& request) {
   Result<bool> may_go_on = true;
   const bool planned = run_.attempt("working out what to prune", [&]() -> Result<> {
     // The bundle's operators may have defined kinds since the preflight.
-    auto served = cluster::discover(run_.api());
+    auto served = cluster::discover_once_ready(run_.api());
     if (!served) return served.error();
     removal = app::plan_removal(run_, std::move(*served), request);
     if (removal.writes()) may_go_on = lock_unless_overtaken();

@@ -41,7 +41,7 @@ class Forgetting {
     if (!record) return record.error();
     // An apply that was killed may have left webhooks suspended, and no later one will put them back.
     if (auto restored = engine::restore_all_webhooks(run_.api(), app_.manager()); !restored) return restored;
-    auto served = cluster::discover(run_.api());
+    auto served = cluster::discover_once_ready(run_.api());
     if (!served) return served.error();
     served_ = std::move(*served);
     // Without a record, this finds what an uninstall has kept.

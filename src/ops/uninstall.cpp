@@ -61,7 +61,7 @@ class Uninstall {
 
  private:
   Result<> discover() {
-    auto served = cluster::discover(run_.api());
+    auto served = cluster::discover_once_ready(run_.api());
     if (!served) return served.error();
     served_ = std::move(*served);
     return {};

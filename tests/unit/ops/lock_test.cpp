@@ -177,5 +177,27 @@ TEST_F(LeaseInDoubt, EndsTheRunWithoutAnotherWriteIfItWasTaken) {
   EXPECT_EQ(world_.lock_holder(), "rival");
 }
 
+// The Deployment is awaited on a watch that is open already, so only the Lease meets the refusals.
+Report upgrade_while_credentials_are_refused(Duration how_long) {
+  World world{"home"};
+  EXPECT_EQ(world.run(world.apply(homely(1))).trouble(), "");
+  world.server.ready_after(kHomelyWeb, 20s);
+  world.server.inject = [from = world.time.elapsed() + 2s, how_long](const Call& call) {
+    const bool is_refused = call.at > from && call.at < from + how_long && call.key.kind == "Lease";
+    return is_refused ? Mishap::status(401, "Unauthorized") : Mishap{};
+  };
+  return world.run(world.apply(homely(2)));
+}
+
+TEST(RefusedCredentials, AreBlamedAsSoonAsAWriteWaitsForTheLock) {
+  const Report report = upgrade_while_credentials_are_refused(1h);
+  EXPECT_THAT(report.failure_codes(), ElementsAre("unauthorized"));
+  EXPECT_LT(report.elapsed, 25s);
+}
+
+TEST(RefusedCredentials, DoNoHarmIfTheyAreRenewedBeforeTheNextWrite) {
+  EXPECT_EQ(upgrade_while_credentials_are_refused(15s).trouble(), "");
+}
+
 }  // namespace
 }  // namespace keelson::ops::world

@@ -43,6 +43,26 @@ TEST_F(Recovery, TheAppsNamespaceCountsAsCreatedThoughTheReplyWasLost) {
   EXPECT_THAT(world.run(world.apply(web(1))).objects(Action::Created), Contains(home));
 }
 
+TEST_F(Recovery, NothingIsOrphanedByAServerThatListsOnlySomeKindsAsItStarts) {
+  const cluster::Exchange built_in_only = server_.send({.path = "/apis"});
+  const Object widget = instance("Widget", "default", "w");
+  bool is_upgrade = true;
+  for (const Operation& removal : {world_.apply(joined({web(1), {crd("Widget")}})), world_.remove()}) {
+    server_.inject = nullptr;
+    succeed(world_.apply(joined({web(2), {crd("Widget"), widget}})));
+    server_.ready_after(deployment_, 1s);
+    // An upgrade has got past its preflight by then.
+    const Duration from = world_.time.elapsed() + (std::exchange(is_upgrade, false) ? 500ms : 0ms);
+    server_.inject = [&, from](const Call& call) {
+      if (call.at < from || call.at > from + 5s) return Mishap{};
+      if (call.request.path == "/readyz") return Mishap::status(500);
+      return call.request.path == "/apis" ? Mishap{.answer = built_in_only} : Mishap{};
+    };
+    succeed(removal);
+    EXPECT_FALSE(server_.has(widget.key));
+  }
+}
+
 TEST_F(Recovery, AnInterruptedRunUnlocksAndTheNextGoesOnFromThere) {
   server_.ready_after(deployment_, 20s);
   const Report first = world_.run([&](const Session& session) {
