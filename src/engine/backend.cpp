@@ -29,6 +29,17 @@ BackendState state_of_backend(cluster::Api& api, const ObjectKey& service) {
   return state;
 }
 
+bool service_lacks_port(cluster::Api& api, const Json& api_service) {
+  const auto wanted = integer_at(api_service, "spec.service.port").value_or(443);
+  const Json service =
+      api.find({cluster::resources::kServices, string_at(api_service, "spec.service.namespace"),
+                string_at(api_service, "spec.service.name")})
+          .value_or(nullptr);
+  return !service.is_null() && std::ranges::none_of(items_at(service, "spec.ports"), [&](const Json& port) {
+    return integer_at(port, "port") == wanted;
+  });
+}
+
 std::vector<ObjectKey> services_called_by(const Json& caller) {
   std::vector<ObjectKey> services;
   const auto add = [&](const Json& client) {

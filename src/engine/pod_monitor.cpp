@@ -1,5 +1,7 @@
 #include "engine/pod_monitor.hpp"
 
+#include <ranges>
+
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
@@ -21,18 +23,38 @@ constexpr Duration kFirstLook = 300ms;
 // A wide rollout changes Pods faster than is worth reviewing.
 constexpr Duration kBetweenReviews = 50ms;
 
+bool was_down_at(WallTime time, cluster::Api& api, const std::string& node) {
+  if (node.empty()) return false;
+  const Json live = api.find({cluster::resources::kNodes, "", node}).value_or(nullptr);
+  return !live.is_null() && !has_condition(live, "Ready") &&
+         parse_time(text_at(condition(live, "Ready"), "lastTransitionTime")) <= time;
+}
+
+// A DaemonSet's counters cannot tell that an updated Pod is the one on a node that is down. So those nodes
+// are excused only once the Pods show that all the others are done.
+template <class Pods>
+int excused_nodes(const Json& daemon_set, const Pods& pods, const std::set<std::string>& down) {
+  const bool must_be_current = text_at(daemon_set, "spec.updateStrategy.type") != "OnDelete";
+  std::set<std::string> accounted_for = down;
+  for (const Json& pod : pods) {
+    if (has_condition(pod, "Ready") && (!must_be_current || health::is_current(pod, daemon_set, {})))
+      accounted_for.insert(health::node_of(pod));
+  }
+  const bool rest_is_done =
+      std::ssize(accounted_for) >= integer_at(daemon_set, "status.desiredNumberScheduled");
+  return rest_is_done && accounted_for.size() > down.size() ? static_cast<int>(down.size()) : 0;
+}
+
 }  // namespace
 
 int pods_on_down_nodes(cluster::Api& api, const Json& daemon_set) {
-  const auto is_ready = [](const Json& object) { return has_condition(object, "Ready"); };
-  std::vector<Json> pods = api.list(pods_of(daemon_set)).value_or(cluster::Page{}).items;
-  std::erase_if(pods, [&](const Json& pod) { return is_ready(pod) || health::node_of(pod).empty(); });
-  int count = 0;
+  const std::vector<Json> pods = api.list(pods_of(daemon_set)).value_or(cluster::Page{}).items;
+  std::set<std::string> down;
   for_each_index(api.loop(), pods.size(), [&](std::size_t i) {
-    const Json node = api.find({cluster::resources::kNodes, "", health::node_of(pods[i])}).value_or(nullptr);
-    if (!node.is_null() && !is_ready(node)) ++count;
+    const std::string node = health::node_of(pods[i]);
+    if (!has_condition(pods[i], "Ready") && was_down_at(api.loop().wall_time(), api, node)) down.insert(node);
   });
-  return count;
+  return excused_nodes(daemon_set, pods, down);
 }
 
 PodMonitor::PodMonitor(cluster::Api& api, const Json& workload, std::function<void()> on_findings)
@@ -86,20 +108,18 @@ PodFindings PodMonitor::review() {
   // Until the controller has seen the new template, the old Pods pass for current.
   const bool is_observed = integer_at(workload_, "status.observedGeneration").value_or(INT64_MAX) >=
                            integer_at(workload_, "metadata.generation");
+  std::set<std::string> down;
   for (const auto& [uid, pod] : notable) {
     if (is_daemon_set && is_down_already(health::node_of(pod))) {
-      ++findings.on_nodes_down_already;
+      if (!has_condition(pod, "Ready")) down.insert(health::node_of(pod));
     } else if (is_observed && health::is_current(pod, workload_, replica_sets_)) {
       judge(pod, findings);
     }
   }
   // A Pod that restarted may have been replaced since.
   for (const auto& [uid, history] : histories_) findings.restarts += history.restarts;
-  // The counters cannot tell that the one updated Pod is not the one on a node that is down.
-  const auto proves_the_update = [&](const auto& entry) {
-    return has_condition(entry.second, "Ready") && health::is_current(entry.second, workload_, {});
-  };
-  if (is_daemon_set && std::ranges::none_of(pods_, proves_the_update)) findings.on_nodes_down_already = 0;
+  if (!down.empty())
+    findings.on_nodes_down_already = excused_nodes(workload_, std::views::values(pods_), down);
   return findings;
 }
 
@@ -139,12 +159,8 @@ void PodMonitor::refresh_replica_sets(const cluster::Snapshot& pods) {
 }
 
 bool PodMonitor::is_down_already(const std::string& node) {
-  if (node.empty()) return false;
   if (const auto known = down_nodes_.find(node); known != down_nodes_.end()) return known->second;
-  const Json live = api_.find({cluster::resources::kNodes, "", node}).value_or(nullptr);
-  const Json& ready = condition(live, "Ready");
-  return down_nodes_[node] = !live.is_null() && !is_true(ready) &&
-                             parse_time(text_at(ready, "lastTransitionTime")) <= started_;
+  return down_nodes_[node] = was_down_at(started_, api_, node);
 }
 
 }  // namespace keelson::engine

@@ -20,7 +20,7 @@ struct PodFindings {
   int on_nodes_down_already = 0;
 };
 
-// The Pods of a DaemonSet that are not ready, on nodes that are down now.
+// The Pods of a DaemonSet that are not ready, on nodes that are down now. None until all its others are done.
 int pods_on_down_nodes(cluster::Api& api, const Json& daemon_set);
 
 // Follows the Pods of a workload while it is waited for.

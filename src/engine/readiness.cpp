@@ -85,6 +85,7 @@ class ReadinessWait {
 
   void start_helpers() {
     if (is_workload(key_) && key_ != kinds::kCronJob) pods_.emplace(run_.api(), live_, [this] { judge(); });
+    if (key_ == kinds::kApiService) helpers_.spawn([this] { look_for_port(); });
     if (key_ != kinds::kClaim) return;
     helpers_.spawn([this] {
       for (Backoff backoff{run_.loop(), 200ms, 10s}; !binds_on_first_use(run_.api(), Json(live_));)
@@ -92,6 +93,19 @@ class ReadinessWait {
       circumstances_.claim_binds_on_first_use = true;
       judge();
     });
+  }
+
+  // The condition may date from before this run changed the Service, so the Service has the last word.
+  void look_for_port() {
+    const auto blames_port = [this] {
+      return text_at(condition(live_, "Available"), "reason") == "ServicePortError";
+    };
+    for (;; run_.loop().sleep(1s)) {
+      const Instant asked = run_.loop().now();
+      if (!blames_port() || !service_lacks_port(run_.api(), Json(live_)) || !blames_port()) continue;
+      progress_.waiting(health_.reason, true);
+      progress_.stuck(asked - kPortMayAppear);
+    }
   }
 
   void show() {

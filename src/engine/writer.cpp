@@ -269,6 +269,8 @@ class Writer::Attempts {
     progress_.waiting(error.message, refused_for > kWorrying);
     if (error.fault == cluster::Fault::NamespaceMissing) progress_.stuck(now - kNamespaceMayAppear);
     if (error.fault != cluster::Fault::WebhookDown) return {};
+    if (contains(error.message, "no service port") && refused_for >= kPortMayAppear)
+      progress_.stuck(now - kPortMayAppear);
     progress_.rests_on(writer_.webhooks_.steps_behind(id_, error.message));
     return writer_.webhooks_.unblock(id_, error.message, refused_for);
   }

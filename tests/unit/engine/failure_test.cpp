@@ -70,6 +70,18 @@ TEST_F(Retries, AWaitSurvivesCutAndExpiredWatches) {
   EXPECT_EQ(install_all({web}).elapsed, 10s);
 }
 
+TEST_F(Retries, AWaitSurvivesTheRefusalsOfAServerWhoseRestartOnlyAWatchSaw) {
+  const Object slow = crd("Widget");
+  server_.ready_after(slow.key, 30s);
+  later(5s, [&] {
+    server_.inject = [](const Call& call) {
+      return call.at < 8s ? Mishap::unreachable() : call.at < 12s ? Mishap::status(403) : Mishap{};
+    };
+    server_.cut_watches();
+  });
+  EXPECT_THAT(blame(install_all({slow})), IsEmpty());
+}
+
 TEST_F(Retries, AServerThatLacksANewKindDoesNotMakeItsInstanceLookDeleted) {
   const Object widget = with(instance("Widget", "default", "w"), "metadata.annotations",
                              JsonObject{{health::kWaitForAnnotation, "condition=Ready"}});
@@ -192,6 +204,44 @@ TEST_F(Blame, IsNotGivenForAnInterruptWhichEndsTheRunAtOnce) {
   const std::size_t calls = server_.calls().size();
   loop_.sleep(1min);
   EXPECT_EQ(server_.calls().size(), calls) << "nothing is left running";
+}
+
+// An APIService that calls port 443 of a Service that has only 8443.
+class WrongPort : public Installing {
+ protected:
+  WrongPort() {
+    server_.put(deployment("default", "metrics"));
+    server_.status_after(api_.key, 0s, widgets::yaml(R"(
+conditions: [{type: Available, status: 'False', reason: ServicePortError, message: not listening on port 443}])"));
+  }
+
+  static Object service_on(int port) {
+    return with(service("default", "metrics"), "spec.ports", JsonArray(1, JsonObject{{"port", port}}));
+  }
+
+  Object api_ = make_object(widgets::yaml(R"(
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.metrics.test},
+ spec: {group: metrics.test, version: v1, service: {namespace: default, name: metrics}}})"));
+};
+
+TEST_F(WrongPort, FailsAnApiServiceWithinSeconds) {
+  const Outcome outcome = install_all({api_, service_on(8443)});
+  ASSERT_THAT(blame(outcome), ElementsAre("stuck: v1.metrics.test"));
+  EXPECT_THAT(outcome.failures[0].diagnostic.notes, Contains(HasSubstr("not listening on port 443")));
+  EXPECT_EQ(outcome.elapsed, 5s);
+}
+
+TEST_F(WrongPort, IsNotBelievedOfAServiceThatHasBeenMended) {
+  later(1min, [this] { server_.put(api_); });
+  EXPECT_THAT(blame(install_all({api_, service_on(443)})), IsEmpty());
+}
+
+TEST_F(WrongPort, FailsWhatAWebhookSeesWithinSeconds) {
+  const Object seen = config_map("default", "seen");
+  refuse(seen.key, Mishap::status(500, R"(failed calling webhook "a.test": no service port 443 found)"));
+  const Outcome outcome = install_all({seen});
+  EXPECT_THAT(blame(outcome), ElementsAre("stuck: seen"));
+  EXPECT_LT(outcome.elapsed, 10s);
 }
 
 // A StatefulSet whose Pod crashes every ten seconds, from the start.

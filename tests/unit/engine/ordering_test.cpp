@@ -94,6 +94,21 @@ TEST_F(Ordering, WhatAWebhookWouldSeeWaitsForItsBackend) {
   EXPECT_LT(server_.first_write_at(seen.key), 21s);
 }
 
+TEST_F(Ordering, WhatALiveWebhookThatFailsOpenWouldSeeWaitsASecondPastItsBackend) {
+  for (const bool fails_open : {true, false}) {
+    const std::string name = fails_open ? "open" : "closed";
+    Object hooks = webhook("default", name, "", fails_open ? "configmaps" : "secrets");
+    make_at(make_at(hooks.body, "webhooks").at(0), "failurePolicy") = fails_open ? "Ignore" : "Fail";
+    server_.put(hooks);
+    const Object backend = deployment("default", name);
+    const Object seen = fails_open ? config_map("default", "seen") : secret("default", "seen");
+    server_.ready_after(backend.key, 20s);
+    const Duration start = time_.elapsed();
+    EXPECT_THAT(blame(install_all({seen, service("default", name), backend})), IsEmpty());
+    EXPECT_EQ(server_.first_write_at(seen.key), start + (fails_open ? 21s : 20s)) << name;
+  }
+}
+
 TEST_F(Ordering, ATerminatingObjectIsWaitedOutAndCreatedAgain) {
   const Object settings = config_map("default", "settings");
   server_.finalize_after("example.com/hold", 7s);

@@ -117,5 +117,62 @@ TEST(SuspendedWebhook, IsRestoredThoughTheRunNeverGetsToItsObjects) {
   EXPECT_TRUE(has_fields_of(world.server.get(theirs.key), theirs.body));
 }
 
+// A webhook that the app's Pod registers, and registers once more after the delete has removed it.
+class ReturningWebhook : public testing::Test {
+ protected:
+  ReturningWebhook() {
+    make_at(make_at(hooks_.body, "webhooks").at(0), "rules").at(0).at("operations") = to_array({"*"});
+    world_.server.make_pods();
+  }
+
+  // It comes back just before the first request to delete `trigger`.
+  Report delete_with_return_at(const Object& trigger, const Objects& more = {}) {
+    const Objects bundle = joined({web_app("default", "web", 1), {service("default", "web")}, more});
+    EXPECT_EQ(world_.run(world_.apply(bundle)).trouble(), "");
+    world_.server.put(hooks_, "web");
+    world_.server.inject = [this, key = trigger.key](const Call& call) {
+      if (call.verb == Verb::Delete && call.key == key && !std::exchange(has_returned_, true)) {
+        EXPECT_FALSE(world_.server.has(hooks_.key));
+        world_.server.put(hooks_, "web");
+      }
+      return Mishap{};
+    };
+    return world_.run(world_.remove());
+  }
+
+  World world_;
+  Object hooks_ = with_ca(webhook("default", "web", "", "configmaps"));
+  bool has_returned_ = false;
+};
+
+TEST_F(ReturningWebhook, IsDeletedAgainWhenItBlocksTheRest) {
+  const Report report = delete_with_return_at(config_map("default", "web"));
+  EXPECT_EQ(report.trouble(), "");
+  EXPECT_TRUE(
+      std::ranges::any_of(world_.server.writes(), [](const Call& call) { return call.status == 500; }));
+  EXPECT_LT(report.elapsed, 3s);
+  EXPECT_THAT(world_.leftovers(), IsEmpty());
+}
+
+TEST_F(ReturningWebhook, IsDeletedAgainThoughItBlocksNothing) {
+  make_at(make_at(hooks_.body, "webhooks").at(0), "failurePolicy") = "Ignore";
+  EXPECT_EQ(delete_with_return_at(deployment("default", "web")).trouble(), "");
+  EXPECT_TRUE(has_returned_);
+  EXPECT_THAT(world_.leftovers(), IsEmpty());
+}
+
+TEST_F(ReturningWebhook, IsDeletedAgainBeforeANamespace) {
+  const Object annex = namespace_named("annex");
+  make_at(make_at(hooks_.body, "webhooks").at(0), "failurePolicy") = "Ignore";
+  EXPECT_EQ(delete_with_return_at(deployment("default", "web"), {annex}).trouble(), "");
+  const std::vector<Call> writes = world_.server.writes();
+  const auto last_delete_of = [&](const ObjectKey& key) {
+    const auto is_it = [&](const Call& call) { return call.verb == Verb::Delete && call.key == key; };
+    return std::ranges::find_if(writes.rbegin(), writes.rend(), is_it).base() - writes.begin();
+  };
+  EXPECT_LT(last_delete_of(deployment("default", "web").key), last_delete_of(hooks_.key));
+  EXPECT_LT(last_delete_of(hooks_.key), last_delete_of(annex.key));
+}
+
 }  // namespace
 }  // namespace keelson::ops::world
