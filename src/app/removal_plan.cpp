@@ -286,10 +286,12 @@ bool RemovalPlan::writes() const {
 Objects registered_at_run_time(cluster::Api& api, const std::set<ObjectKey>& services) {
   if (services.empty()) return {};
   Objects callers;
+  // The server keeps one of its own for every API version of the cluster.
+  const cluster::Query aggregated{.resource = cluster::resources::kApiServices,
+                                  .labels = "!kube-aggregator.kubernetes.io/automanaged"};
   cluster::Page apis;
-  all_of(api.loop(),
-         {[&] { callers = engine::list_webhook_configurations(api); },
-          [&] { apis = api.list({cluster::resources::kApiServices}).value_or(cluster::Page{}); }});
+  all_of(api.loop(), {[&] { callers = engine::list_webhook_configurations(api); },
+                      [&] { apis = api.list(aggregated).value_or(cluster::Page{}); }});
   for (Json& item : apis.items) callers.push_back(make_object(std::move(item)));
   std::erase_if(callers, [&](const Object& caller) {
     const auto called = engine::services_called_by(caller.body);
