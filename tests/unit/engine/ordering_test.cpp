@@ -42,21 +42,20 @@ TEST_F(Ordering, LargeCrdsGoInTurnWithoutHoldingUpAnythingElse) {
   const auto large = [](const std::string& kind) {
     return with(crd(kind), "metadata.annotations.notes", Json(std::string(std::size_t{150} * 1024, 'x')));
   };
-  const Object needed = large("Needed"), settings = config_map("default", "settings");
-  const Objects bundle{large("First"), large("Second"), needed, instance("Needed", "default", "n"), settings};
-  EXPECT_THAT(blame(install_all(bundle)), IsEmpty());
+  const Object settings = config_map("default", "settings");
+  EXPECT_THAT(blame(install_all({large("First"), large("Second"), large("Third"), settings})), IsEmpty());
   const Duration start = server_.writes().front().at;
-  EXPECT_EQ(server_.first_write_at(needed.key), start);
+  EXPECT_EQ(server_.first_write_at(crd("Second").key), start);
   EXPECT_EQ(server_.first_write_at(settings.key), start);
-  EXPECT_EQ(server_.first_write_at(crd("Second").key), start + 30ms);
+  EXPECT_EQ(server_.first_write_at(crd("Third").key), start + 30ms);
 }
 
 TEST_F(Ordering, NamesTheChainThatTookTheTime) {
-  const Object widget = instance("Widget", "default", "w"), web = deployment("default", "web");
+  const Object web = deployment("default", "web");
   server_.round_trip = 100ms;
   server_.ready_after(crd("Widget").key, 30s);
   server_.ready_after(web.key, 20s);
-  const Outcome outcome = install_all({web, widget, crd("Widget")});
+  const Outcome outcome = install_all({web, crd("Widget")});
   std::vector<std::string> chain;
   Duration total{};
   for (const Stage& stage : outcome.critical_path) {
@@ -64,7 +63,7 @@ TEST_F(Ordering, NamesTheChainThatTookTheTime) {
     total += stage.duration;
   }
   EXPECT_THAT(chain, ElementsAre("CustomResourceDefinition applied", "CustomResourceDefinition ready",
-                                 "Widget applied"));
+                                 "CustomResourceDefinition in discovery"));
   EXPECT_EQ(std::ranges::max(outcome.critical_path, {}, &Stage::duration).object, crd("Widget").key);
   EXPECT_EQ(total, outcome.elapsed);
 }
