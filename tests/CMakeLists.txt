@@ -50,7 +50,9 @@ set_tests_properties(simulation PROPERTIES LABELS unit TIMEOUT 600)
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
 add_executable(e2e_test ${e2e_sources})
 keelson_test_options(e2e_test)
-target_link_libraries(e2e_test PRIVATE keelson_cli test_support test_loopback GTest::gmock_main)
+pkg_check_modules(cmark REQUIRED IMPORTED_TARGET libcmark)
+target_link_libraries(e2e_test PRIVATE keelson_cli test_support test_loopback GTest::gmock_main
+                                       PkgConfig::cmark PkgConfig::re2)
 target_compile_definitions(e2e_test PRIVATE KEELSON_PROGRAM="$<TARGET_FILE:keelson_program>")
 add_dependencies(e2e_test keelson_program)
 

@@ -29,10 +29,8 @@ Result<> validate_adopt(AdoptArguments& arguments) {
   return validate(arguments.common.app);
 }
 
-int run_adopt(AdoptArguments& arguments) {
-  AdoptOptions& options = arguments.options;
-  options.app = arguments.common.app;
-  options.timeout = arguments.common.timeout_ms();
+int run_adopt(const AdoptArguments& arguments) {
+  const AdoptOptions options = arguments.common.complete(arguments.options);
   const auto operation = [&](Client& client, const Control& control) {
     return client.adopt(options, control);
   };
@@ -69,10 +67,7 @@ Command adopt_command() {
                  .value_name = "[RESOURCE/]NAME",
                  .help = "The parent of a kubectl ApplySet",
                  .target = &releases[Installer::ApplySet]},
-                {.name = "name",
-                 .value_name = "APP",
-                 .help = "The app's name; without it, the same as before",
-                 .target = &arguments->common.app.name},
+                app_flag(arguments->common.app, "The app's name; without it, the same as before"),
                 {.name = "retire",
                  .help = "Then remove the other tool's record, and none of the objects",
                  .target = &arguments->options.retire},

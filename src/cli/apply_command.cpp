@@ -11,34 +11,22 @@ struct ApplyArguments {
   OperationFlags common;
   ApplyOptions options;
   std::string dry_run = "none";
-  bool server_side = true;
 };
 
 Result<> validate_apply(const ApplyArguments& arguments) {
-  const ApplyOptions& options = arguments.options;
-  if (arguments.inputs.empty())
-    return misuse("there is nothing to apply", "give -f, -k or --chart, or write a keelson.yaml");
-  if (auto valid = validate_selection(arguments.inputs, options); !valid) return valid;
-  if (arguments.common.app.name.empty() && (options.rollback_on_failure || options.rebuild_record)) {
-    return misuse("only a named app has a record to roll back to or rebuild", "give --name APP");
-  }
-  if (!arguments.server_side)
-    return misuse("keelson always applies on the server", "leave out --server-side=false");
-  return validate(arguments.common.app, options);
+  if (auto valid = require_input(arguments.inputs); !valid) return valid;
+  if (auto valid = validate_selection(arguments.inputs, arguments.options); !valid) return valid;
+  return validate(arguments.common.app, arguments.options);
 }
 
-int run_apply(ApplyArguments& arguments) {
-  arguments.options.dry_run = dry_run_named(arguments.dry_run);
+int run_apply(const ApplyArguments& arguments) {
+  ApplyOptions options = arguments.common.complete(arguments.options);
+  options.dry_run = dry_run_named(arguments.dry_run);
   const auto operation = [&](Client& client, const Control& control) {
     auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
-    if (!bundle) return refused(bundle.error(), control);
-    arguments.options.app = arguments.common.app;
-    arguments.options.timeout = arguments.common.timeout_ms();
-    return client.apply(std::move(*bundle), arguments.options, control);
+    return bundle ? client.apply(std::move(*bundle), options, control) : refused(bundle.error(), control);
   };
-  if (arguments.options.dry_run == DryRun::None) return run_operation(arguments.common, "apply", operation);
-  return run_operation(arguments.common, "apply", operation,
-                       arguments.options.dry_run == DryRun::Server ? " (server dry run)" : " (dry run)");
+  return run_operation(arguments.common, "apply", operation, suffix_of(options.dry_run));
 }
 
 }  // namespace
@@ -54,33 +42,18 @@ Command apply_command() {
           "and can roll back and delete it.",
       .examples = {{"Install as kubectl would, but in one run", "keelson apply -f release.yaml"},
                    {"Install or upgrade a named app", "keelson apply -R -f manifests/ --name shop -n shop"}},
-      .refusals = {{"applyset", "use --name APP, which records what to prune"},
-                   {"all", "use --name APP, which records what to prune"},
-                   {"prune-allowlist", "use --name APP: only its own objects are pruned"},
-                   {"field-manager", "use --name APP, which gives the app a manager of its own"},
-                   {"force", "use --replace KIND/NAME to recreate an object"},
-                   {"overwrite", "use --force-conflicts=false to refuse instead"},
-                   {"validate", "a server-side apply is always validated strictly"}},
       .validate = [arguments] { return validate_apply(*arguments); },
       .run = [arguments] { return run_apply(*arguments); }};
   command.add(input_flags(arguments->inputs));
   command.add(
-      {{.name = "name",
-        .value_name = "APP",
-        .help = "Keep a record under this name",
-        .target = &arguments->common.app.name},
-       {.name = "dry-run",
-        .help = "Say what would happen, and write nothing; with server, the server judges each object",
-        .target = &arguments->dry_run,
-        .choices = {"none", "client", "server"},
-        .bare_value = "client"},
+      {app_flag(arguments->common.app, "Keep a record under this name"),
+       dry_run_flag(arguments->dry_run,
+                    "Say what would happen, and write nothing; with server, the server judges each object"),
        {.name = "rollback-on-failure",
         .help = "If it fails, go back to the last revision that worked",
-        .target = &arguments->options.rollback_on_failure},
-       {.name = "rebuild-record",
-        .help = "Find the app's objects by their label, as after damage to its record",
-        .target = &arguments->options.rebuild_record},
-       {.name = "server-side", .help = "Always so", .target = &arguments->server_side, .hidden = true}});
+        .target = &arguments->options.rollback_on_failure,
+        .needs_name = true},
+       rebuild_record_flag(arguments->options.rebuild_record)});
   command.add(install_flags(arguments->options));
   command.add(operation_flags(arguments->common));
   default_to_stack(command, arguments->inputs, arguments->common.app);

@@ -15,6 +15,11 @@ inline constexpr int kSuccess = 0;
 inline constexpr int kFailure = 1;
 inline constexpr int kMisuse = 2;
 
+// As a shell reports them, for a command that keelson starts.
+inline constexpr int kCannotStart = 126;
+inline constexpr int kCommandNotFound = 127;
+inline constexpr int kEndedBySignal = 128;
+
 // Where a value goes. What it holds beforehand is the default; a list collects every occurrence.
 using Target = std::variant<bool*, int*, Duration*, std::string*, std::vector<std::string>*,
                             std::optional<int>*, std::optional<std::string>*>;
@@ -31,6 +36,7 @@ struct Flag {
   bool required = false;
   bool hidden = false;         // Accepted out of habit, but not advertised.
   bool refuses_empty = false;  // Leaving it out has a meaning that an unset variable must not get.
+  bool needs_name = false;     // Switching it on would do nothing without --name.
 };
 
 using Flags = std::vector<Flag>;
@@ -42,12 +48,6 @@ struct Positional {
   Target target;
   std::vector<std::string> choices;
   bool required = false;
-};
-
-// A flag of kubectl's that has no meaning here.
-struct Refusal {
-  std::string name;
-  std::string instead;  // "use --name APP, which records what to prune"
 };
 
 struct Example {
@@ -68,7 +68,6 @@ struct Command {
   Flags flags;
   std::vector<Positional> positionals;
   std::vector<std::string>* after_dashes = nullptr;  // Receives `-- COMMAND...`.
-  std::vector<Refusal> refusals;
   int misuse_code = kMisuse;
   int failure_code = kFailure;  // After an internal error.
 

@@ -84,20 +84,11 @@ Command crds_check_command() {
                  .help = "The new release",
                  .target = &arguments->to.paths,
                  .required = true},
-                {.name = "recursive",
-                 .letter = 'R',
-                 .help = "Also read the folders within folders",
-                 .target = &arguments->to.recursive},
-                {.name = "name",
-                 .value_name = "APP",
-                 .help = "Judge it as an upgrade of this app",
-                 .target = &common.app.name},
-                namespace_flag(common.app.ns),
-                {.name = "timeout",
-                 .help = "Give up after this long; 0 means never",
-                 .target = &common.timeout}},
+                app_flag(common.app, "Judge it as an upgrade of this app")},
       .validate = [arguments] { return validate_crds_check(*arguments); },
       .run = [arguments] { return run_crds_check(*arguments); }};
+  command.add(pick(input_flags(arguments->to), {"recursive"}));
+  command.add(pick(operation_flags(common), {"timeout", "namespace"}));
   command.add(output_flags(common.output, {"text", "json"}));
   command.add(connection_flags(common.connection));
   return command;

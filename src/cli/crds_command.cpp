@@ -12,29 +12,19 @@ struct CrdsArguments {
   Inputs inputs;
   OperationFlags common;
   ApplyOptions options;
+  std::string dry_run = "none";
   std::vector<std::string> names;
 };
 
-Flag crds_loss_flag(CrdsArguments& arguments) {
-  return {.name = "accept-data-loss",
-          .value_name = "CRD",
-          .help = "Go on even if this CRD's instances lose fields or become invalid",
-          .target = &arguments.options.accept_data_loss};
-}
-
-Result<> require_crds_input(const CrdsArguments& arguments) {
-  if (arguments.inputs.empty()) return misuse("there is no input", "give -f PATH");
-  return {};
-}
-
-int run_crds_ensure(CrdsArguments& arguments) {
-  return run_operation(arguments.common, "crds ensure", [&](Client& client, const Control& control) {
+int run_crds_ensure(const CrdsArguments& arguments) {
+  ApplyOptions options = arguments.common.complete(arguments.options);
+  options.dry_run = dry_run_named(arguments.dry_run);
+  const auto operation = [&](Client& client, const Control& control) {
     auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
     if (!bundle) return refused(bundle.error(), control);
-    arguments.options.app = arguments.common.app;
-    arguments.options.timeout = arguments.common.timeout_ms();
-    return client.ensure_crds(std::move(*bundle), arguments.options, control);
-  });
+    return client.ensure_crds(std::move(*bundle), options, control);
+  };
+  return run_operation(arguments.common, "crds ensure", operation, suffix_of(options.dry_run));
 }
 
 int run_crds_migrate(const CrdsArguments& arguments) {
@@ -64,13 +54,11 @@ Command crds_ensure_command() {
           "A change that would lose data or invalidate live instances is refused before the first write. "
           "Instances in a stored version that is going away are migrated.",
       .examples = {{"Upgrade the CRDs of a release before the rest", "keelson crds ensure -f release.yaml"}},
-      .validate = [arguments] { return require_crds_input(*arguments); },
+      .validate = [arguments] { return require_input(arguments->inputs); },
       .run = [arguments] { return run_crds_ensure(*arguments); }};
   command.add(input_flags(arguments->inputs));
-  command.add({crds_loss_flag(*arguments),
-               {.name = "force-conflicts",
-                .help = "Take fields that another manager owns",
-                .target = &arguments->options.force_conflicts}});
+  command.add({dry_run_flag(arguments->dry_run, "Say what would happen, and write nothing")});
+  command.add(pick(install_flags(arguments->options), {"accept-data-loss", "force-conflicts"}));
   command.add(operation_flags(arguments->common));
   return command;
 }
@@ -84,11 +72,10 @@ Command crds_migrate_command() {
           "Afterwards status.storedVersions lists only that version, so the others can be removed.",
       .examples = {{"Migrate one CRD", "keelson crds migrate widgets.example.com"},
                    {"Migrate every CRD that has several stored versions", "keelson crds migrate"}},
-      .flags = {crds_loss_flag(*arguments)},
+      .flags = pick(install_flags(arguments->options), {"accept-data-loss"}),
       .positionals = {{.name = "CRD",
                        .help = "Its whole name; all that need it if none is given",
                        .target = &arguments->names}},
-      .refusals = {{"namespace", "a migration covers all namespaces"}},
       .run = [arguments] { return run_crds_migrate(*arguments); }};
   command.add(operation_flags(arguments->common));
   // -n would suggest that other namespaces are left alone.
@@ -102,7 +89,7 @@ Command crds_convert_command() {
           .summary = "Print a bundle with removed API versions brought up to date",
           .examples = {{"Update an old release", "keelson crds convert -f old.yaml"}},
           .flags = input_flags(arguments->inputs),
-          .validate = [arguments] { return require_crds_input(*arguments); },
+          .validate = [arguments] { return require_input(arguments->inputs); },
           .run = [arguments] { return run_crds_convert(arguments->inputs); }};
 }
 

@@ -11,7 +11,6 @@ struct DeleteArguments {
   OperationFlags common;
   DeleteOptions options;
   std::string dry_run = "none";
-  bool ignore_not_found = true;
 };
 
 Result<> validate_delete(const DeleteArguments& arguments) {
@@ -25,10 +24,8 @@ Result<> validate_delete(const DeleteArguments& arguments) {
   return validate(arguments.common.app);
 }
 
-int run_delete(DeleteArguments& arguments) {
-  DeleteOptions& options = arguments.options;
-  options.app = arguments.common.app;
-  options.timeout = arguments.common.timeout_ms();
+int run_delete(const DeleteArguments& arguments) {
+  DeleteOptions options = arguments.common.complete(arguments.options);
   options.dry_run = arguments.dry_run != "none";
   const auto operation = [&](Client& client, const Control& control) {
     if (arguments.inputs.empty()) return client.remove(options, control);
@@ -51,32 +48,14 @@ Command delete_command() {
       .examples = {{"Uninstall a named app", "keelson delete --name shop -n shop"},
                    {"See what deleting a file's objects would do",
                     "keelson delete -f release.yaml --dry-run"}},
-      .flags =
-          {{.name = "name", .value_name = "APP", .help = "The app", .target = &arguments->common.app.name},
-           {.name = "dry-run",
-            .help = "Say what would go and what would stay, and write nothing",
-            .target = &arguments->dry_run,
-            .choices = {"none", "client", "server"},
-            .bare_value = "client"},
-           {.name = "no-hooks",
-            .help = "Skip the hooks of Helm and Argo CD",
-            .target = &arguments->options.no_hooks},
-           {.name = "remove-finalizers",
-            .value_name = "NAME",
-            .help = "Strip this finalizer from the app's objects, skipping its clean-up",
-            .target = &arguments->options.remove_finalizers},
-           {.name = "rebuild-record",
-            .help = "Find the app's objects by their label, as after damage to its record",
-            .target = &arguments->options.rebuild_record},
-           {.name = "ignore-not-found",
-            .help = "Always so",
-            .target = &arguments->ignore_not_found,
-            .hidden = true}},
-      .refusals = {{"wait", "delete always waits, since each step needs the one before"},
-                   {"cascade", "use `keelson forget` to leave an app's objects in place"},
-                   {"grace-period", "Pods get the grace period that they ask for"},
-                   {"force", "use --remove-finalizers NAME for an object that is stuck"},
-                   {"all", "use --name APP or -f PATH"}},
+      .flags = {app_flag(arguments->common.app, "The app"),
+                dry_run_flag(arguments->dry_run, "Say what would go and what would stay, and write nothing"),
+                no_hooks_flag(arguments->options.no_hooks),
+                {.name = "remove-finalizers",
+                 .value_name = "NAME",
+                 .help = "Strip this finalizer from the app's objects, skipping its clean-up",
+                 .target = &arguments->options.remove_finalizers},
+                rebuild_record_flag(arguments->options.rebuild_record)},
       .validate = [arguments] { return validate_delete(*arguments); },
       .run = [arguments] { return run_delete(*arguments); }};
   command.add(input_flags(arguments->inputs));

@@ -18,11 +18,6 @@ namespace {
 constexpr int kDifferent = 1;
 constexpr int kDiffTrouble = 2;
 
-struct DiffArguments {
-  PreviewFlags preview;
-  bool server_side = true;
-};
-
 std::vector<std::string> external_diff_words() {
   const std::string line = os::environment("KUBECTL_EXTERNAL_DIFF").value_or("");
   std::vector<std::string> words;
@@ -117,7 +112,7 @@ int run_diff(const PreviewFlags& flags) {
 }  // namespace
 
 Command diff_command() {
-  const auto arguments = std::make_shared<DiffArguments>();
+  const auto arguments = std::make_shared<PreviewFlags>();
   Command command{
       .name = "diff",
       .summary = "Show, line by line, what an apply would change",
@@ -127,15 +122,10 @@ Command diff_command() {
           "KUBECTL_EXTERNAL_DIFF names another program to compare with.",
       .examples = {{"Review an upgrade", "keelson diff -f release.yaml --name shop -n shop"}},
       .failure_code = kDiffTrouble,
-      .validate = [arguments] { return validate_preview(arguments->preview); },
-      .run = [arguments] { return run_diff(arguments->preview); }};
-  add_preview_flags(command, arguments->preview);
-  command.add(
-      {{.name = "verbose",
-        .letter = 'v',
-        .help = "Fold no warnings",
-        .target = &arguments->preview.common.output.verbose},
-       {.name = "server-side", .help = "Always so", .target = &arguments->server_side, .hidden = true}});
+      .validate = [arguments] { return validate_preview(*arguments); },
+      .run = [arguments] { return run_diff(*arguments); }};
+  add_preview_flags(command, *arguments);
+  command.add(pick(output_flags(arguments->common.output), {"verbose"}));
   return command;
 }
 

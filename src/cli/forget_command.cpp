@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
-#include "cli/inspection.hpp"
+#include "cli/operation.hpp"
 
 namespace keelson::cli {
 namespace {
@@ -29,10 +29,7 @@ Command forget_command() {
           "It takes the app's label and field manager off each object, and then deletes the record with its "
           "history. Nothing is restarted.",
       .examples = {{"Hand an app over to another tool", "keelson forget --name shop -n shop"}},
-      .flags = {app_name_flag(arguments->common.app),
-                {.name = "rebuild-record",
-                 .help = "Find the app's objects by their label, as after damage to its record",
-                 .target = &arguments->rebuild_record}},
+      .flags = {app_flag(arguments->common.app, "The app"), rebuild_record_flag(arguments->rebuild_record)},
       .validate = [arguments] { return validate(arguments->common.app); },
       .run = [arguments] { return run_forget(*arguments); }};
   command.add(operation_flags(arguments->common));

@@ -55,10 +55,7 @@ Flags fresh_cluster_flags(FreshClusterFlags& flags) {
            .help = format("The release of Kubernetes to assume, from {} on; without it, {}",
                           schema::oldest_known_version().text(), schema::newest_known_version().text()),
            .target = &flags.kube_version},
-          {.name = "name",
-           .value_name = "APP",
-           .help = "The app's name, which a chart takes as its release",
-           .target = &flags.app.name},
+          app_flag(flags.app, "The app's name, which a chart takes as its release"),
           {.name = "namespace",
            .letter = 'n',
            .value_name = "NAME",
@@ -68,7 +65,7 @@ Flags fresh_cluster_flags(FreshClusterFlags& flags) {
 
 Result<> validate_offline(const FreshClusterFlags& flags, const Inputs& inputs,
                           const std::string& other_path) {
-  if (inputs.empty()) return misuse("no bundle was given", "give -f PATH");
+  if (auto valid = require_input(inputs); !valid) return valid;
   const std::array reads_input{includes(inputs.paths, "-"), includes(flags.prerequisites, "-"),
                                other_path == "-"};
   if (std::ranges::count(reads_input, true) > 1) {

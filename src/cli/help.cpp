@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "cli/values.hpp"
+#include "report/printable.hpp"
 
 namespace keelson::cli {
 namespace {
@@ -16,18 +17,7 @@ constexpr std::size_t kWidestTerm = 28;
 
 // For a cursor that is already at column `indent`.
 std::string wrap(std::string_view text, std::size_t indent) {
-  std::string wrapped;
-  std::size_t column = indent;
-  for (const std::string_view word : split(text, ' ')) {
-    if (column > indent) {
-      const bool fits = column + 1 + word.size() <= kHelpWidth;
-      wrapped += fits ? " " : "\n" + std::string(indent, ' ');
-      column = fits ? column + 1 : indent;
-    }
-    wrapped += word;
-    column += word.size();
-  }
-  return wrapped + "\n";
+  return report::wrap(text, {.start = indent, .indent = indent, .columns = kHelpWidth}) + "\n";
 }
 
 using Definitions = std::vector<Definition>;
@@ -82,7 +72,7 @@ Definition define_flag(const Flag& flag) {
 }
 
 std::string usage_line(const Command& command, std::string line) {
-  if (!command.subcommands.empty()) return line + " COMMAND [flags]";
+  if (!command.subcommands.empty()) return line + (command.run ? " [COMMAND] [flags]" : " COMMAND [flags]");
   for (const Positional& positional : command.positionals) {
     const bool is_list = std::holds_alternative<std::vector<std::string>*>(positional.target);
     const std::string name = positional.name + (is_list ? "..." : "");

@@ -27,7 +27,7 @@ Command history_command() {
                   .summary = "List the revisions of a named app",
                   .description = "The last ten are kept, and `keelson rollback` can apply any of them.",
                   .examples = {{"See what there is to roll back to", "keelson history --name shop -n shop"}},
-                  .flags = {app_name_flag(flags->app)},
+                  .flags = {app_flag(flags->app, "The app")},
                   .validate = [flags] { return validate(flags->app); },
                   .run = [flags] { return run_history(*flags); }};
   command.add(inspection_flags(*flags));

@@ -13,10 +13,6 @@ Flags inspection_flags(OperationFlags& flags) {
   return all;
 }
 
-Flag app_name_flag(AppName& app) {
-  return {.name = "name", .value_name = "APP", .help = "The app", .target = &app.name, .required = true};
-}
-
 int run_inspection(const OperationFlags& flags,
                    const std::function<Result<int>(Client&, const Control&, const report::Console&)>& work) {
   const Interrupts interrupts;

@@ -11,9 +11,6 @@ namespace keelson::cli {
 // --timeout, -n, and the flags for output, which is text or JSON, and for the connection.
 Flags inspection_flags(OperationFlags& flags);
 
-// A required --name.
-Flag app_name_flag(AppName& app);
-
 // Connects, stops the work on Ctrl-C, and gives its exit code, or prints its error.
 int run_inspection(const OperationFlags& flags,
                    const std::function<Result<int>(Client&, const Control&, const report::Console&)>& work);

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "cli/flag_parser.hpp"
+#include "cli/habits.hpp"
 #include "cli/spelling.hpp"
 #include "cli/values.hpp"
 
@@ -22,13 +23,23 @@ std::string did_you_mean(const std::string& word, const Words& candidates) {
   return meant ? format("did you mean `{}`?", *meant) : "";
 }
 
-Result<const Command*> find_subcommand(const Command& parent, const std::string& word) {
+Words subcommand_names(const Command& parent) {
   Words names;
+  names.reserve(parent.subcommands.size());
+  for (const Command& child : parent.subcommands) names.push_back(child.name);
+  return names;
+}
+
+Result<const Command*> find_subcommand(const Command& parent, const std::string& word) {
+  const auto found = std::ranges::find(parent.subcommands, word, &Command::name);
+  if (found != parent.subcommands.end()) return &*found;
+  std::string help = instead_of_command(word);
   for (const Command& child : parent.subcommands) {
-    if (child.name == word) return &child;
-    names.push_back(child.name);
+    if (includes(subcommand_names(child), word)) help = format("did you mean `{} {}`?", child.name, word);
   }
-  return misuse(format("unknown command \"{}\"", word), did_you_mean(word, names));
+  // The table of habits is about the outermost commands.
+  if (help.empty() || parent.name != "keelson") help = did_you_mean(word, subcommand_names(parent));
+  return misuse(format("unknown command \"{}\"", word), help);
 }
 
 struct SortedWords {
@@ -49,6 +60,10 @@ Result<SortedWords> sort_words(const Words& arguments, Invocation& invocation) {
     if (word == "--help" || word == "-h" || (word == "help" && !command.subcommands.empty())) {
       invocation.wants_help = true;
     } else if (looks_like_flag(word) && !(at_root && word == "--version")) {
+      // It would otherwise be read as a letter and its value: `-name` as `-n ame`.
+      if (const std::string mended = "-" + word.substr(0, word.find('='));
+          find_flag(command, mended) != nullptr)
+        return misuse(mended.substr(1) + " needs two dashes", format("did you mean `{}`?", mended));
       words.flags.push_back(word);
       if (flag_awaiting_value(command, word) == nullptr) continue;
       if (next == arguments.end()) return misuse(word + " needs a value");
@@ -65,13 +80,14 @@ Result<SortedWords> sort_words(const Words& arguments, Invocation& invocation) {
   return words;
 }
 
-Diagnostic explain_unknown_flag(const Command& command, const std::string& word) {
-  const std::string spelling = word.substr(0, word.find('='));
-  for (const Refusal& refusal : command.refusals) {
-    if (spelling == "--" + refusal.name || spelling == "-" + refusal.name) {
-      return misuse(format("`{}` does not take {}", command.name, spelling), refusal.instead);
-    }
+Result<> excuse_unknown_flag(const Invocation& invocation, const std::string& word) {
+  const Command& command = *invocation.command;
+  const std::string name = join(invocation.path, " ");
+  if (const auto habit = find_flag_habit(name, word)) {
+    if (habit->harmless) return {};
+    return misuse(format("`{}` does not take {}", name, habit->spelling), habit->instead);
   }
+  const std::string spelling = word.substr(0, word.find('='));
   Words spellings;
   for (const Flag& flag : command.flags) {
     if (!flag.hidden) spellings.push_back("--" + flag.name);
@@ -82,7 +98,9 @@ Diagnostic explain_unknown_flag(const Command& command, const std::string& word)
 // For a flag or a positional.
 Result<> assign_choice(const auto& taker, const std::string& value, const std::string& label) {
   if (!taker.choices.empty() && !includes(taker.choices, value)) {
-    return misuse(format("{} takes one of {}, not \"{}\"", label, join(taker.choices, ", "), value));
+    const auto habit = find_flag_habit({}, format("{}={}", label, value));
+    return misuse(format("{} takes one of {}, not \"{}\"", label, join(taker.choices, ", "), value),
+                  habit ? habit->instead : did_you_mean(value, taker.choices));
   }
   return assign(taker.target, value, label);
 }
@@ -98,12 +116,28 @@ Result<> assign_flag(const Flag& flag, const Words& values) {
   return {};
 }
 
-Result<> assign_flags(const Command& command, const Words& words) {
-  const auto parsed = parse_flags(command.flags, words);
+// Gives the flags that were typed.
+Result<Flags> assign_flags(const Invocation& invocation, const Words& words) {
+  const Flags& flags = invocation.command->flags;
+  const auto parsed = parse_flags(flags, words);
   if (!parsed) return parsed.error();
-  if (!parsed->unknown.empty()) return explain_unknown_flag(command, parsed->unknown.front());
-  for (std::size_t i = 0; i < command.flags.size(); ++i) {
-    if (auto assigned = assign_flag(command.flags[i], parsed->values[i]); !assigned) return assigned;
+  for (const std::string& word : parsed->unknown) {
+    if (auto excused = excuse_unknown_flag(invocation, word); !excused) return excused.error();
+  }
+  Flags typed;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    if (auto assigned = assign_flag(flags[i], parsed->values[i]); !assigned) return assigned.error();
+    if (!parsed->values[i].empty()) typed.push_back(flags[i]);
+  }
+  return typed;
+}
+
+Result<> require_name(const Command& command, const Flags& typed) {
+  const Flag* name = find_flag(command, "--name");
+  if (name == nullptr || !default_of(name->target).empty()) return {};
+  for (const Flag& flag : typed) {
+    if (flag.needs_name && *std::get<bool*>(flag.target))
+      return misuse(format("--{} works from the record of a named app", flag.name), "give --name APP");
   }
   return {};
 }
@@ -116,7 +150,11 @@ Diagnostic explain_extra_word(const Command& command, const std::string& word) {
   } else if (command.after_dashes != nullptr) {
     help = "put `--` before a command to run";
   } else if (find_flag(command, "--filename") != nullptr) {
-    help = "put -f before each file or folder";
+    const bool may_be_app = find_flag(command, "--name") != nullptr && word.find_first_of("./") == word.npos;
+    help = may_be_app ? "put -f before each file or folder, and --name before an app"
+                      : "put -f before each file or folder";
+  } else if (find_flag(command, "--name") != nullptr) {
+    help = format("did you mean `--name {}`?", word);
   }
   return misuse(format("unexpected argument \"{}\"", word), help);
 }
@@ -140,16 +178,20 @@ Result<> fill_in(Invocation& invocation, const Words& arguments) {
   if (invocation.wants_help) return {};
 
   const Command& command = *invocation.command;
-  if (!command.run) return misuse("a command is required");
+  if (!command.run)
+    return misuse("a command is required", "give one of " + join(subcommand_names(command), ", "));
   if (command.after_dashes != nullptr) {
     *command.after_dashes = words->after_dashes;
   } else {
     for (const std::string& word : words->after_dashes) words->positionals.push_back(word);
   }
-  if (auto assigned = assign_flags(command, words->flags); !assigned) return assigned;
+  const auto typed = assign_flags(invocation, words->flags);
+  if (!typed) return typed.error();
   if (auto assigned = assign_positionals(command, words->positionals); !assigned) return assigned;
   if (command.fill_defaults) invocation.errors = command.fill_defaults();
-  return command.validate && invocation.errors.empty() ? command.validate() : Result<>{};
+  if (!invocation.errors.empty()) return {};
+  if (auto named = require_name(command, *typed); !named) return named;
+  return command.validate ? command.validate() : Result<>{};
 }
 
 }  // namespace

@@ -71,10 +71,37 @@ Flags install_flags(ApplyOptions& options) {
              .value_name = "NAME",
              .help = "Remove this configuration's webhooks during the run, and restore them after",
              .target = &options.suspend_webhooks},
-            {.name = "no-hooks", .help = "Skip the hooks of Helm and Argo CD", .target = &options.no_hooks},
-            {.name = "prune", .help = "Remove what has left a named app's bundle", .target = &options.prune}};
+            no_hooks_flag(options.no_hooks),
+            {.name = "prune",
+             .help = "Remove what has left a named app's bundle",
+             .target = &options.prune,
+             .needs_name = true}};
   for (Flag& flag : override_flags(options.overrides)) all.push_back(std::move(flag));
   return all;
+}
+
+Flag dry_run_flag(std::string& word, std::string help) {
+  return {.name = "dry-run",
+          .help = std::move(help),
+          .target = &word,
+          .choices = {"none", "client", "server"},
+          .bare_value = "client"};
+}
+
+Flag rebuild_record_flag(bool& rebuild) {
+  return {.name = "rebuild-record",
+          .help = "Find the app's objects by their label, as after damage to its record",
+          .target = &rebuild,
+          .needs_name = true};
+}
+
+Flag no_hooks_flag(bool& no_hooks) {
+  return {.name = "no-hooks", .help = "Skip the hooks of Helm and Argo CD", .target = &no_hooks};
+}
+
+std::string suffix_of(DryRun dry_run) {
+  if (dry_run == DryRun::None) return {};
+  return dry_run == DryRun::Server ? " (server dry run)" : " (dry run)";
 }
 
 DryRun dry_run_named(std::string_view word) {

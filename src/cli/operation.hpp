@@ -21,6 +21,14 @@ struct OperationFlags {
     return std::chrono::ceil<std::chrono::milliseconds>(timeout);
   }
   LoadOptions load_options() const { return {.app = app, .timeout = timeout_ms()}; }
+
+  // The options, with the app and the timeout filled in.
+  template <class Options>
+  Options complete(Options options) const {
+    options.app = app;
+    options.timeout = timeout_ms();
+    return options;
+  }
 };
 
 // --timeout, --trace, -n, and the flags for output and for the connection.
@@ -32,8 +40,17 @@ Flags override_flags(Overrides& overrides);
 // How to install: what apply and rollback share.
 Flags install_flags(ApplyOptions& options);
 
+// `word` starts as "none".
+Flag dry_run_flag(std::string& word, std::string help);
+
+Flag rebuild_record_flag(bool& rebuild);
+Flag no_hooks_flag(bool& no_hooks);
+
 // The value of --dry-run.
 DryRun dry_run_named(std::string_view word);
+
+// What ends each line of its results.
+std::string suffix_of(DryRun dry_run);
 
 // Refuses a malformed name or option before anything is read.
 Result<> validate(const AppName& app, const ApplyOptions& options = {});

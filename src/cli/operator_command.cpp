@@ -61,7 +61,6 @@ Result<> settle_folders(OperatorFlags& flags) {
 Result<> settle_operator_flags(OperatorFlags& flags) {
   const modules::Options& options = flags.options;
   if (options.hook_timeout <= 0s) return misuse("--hook-timeout must be more than zero");
-  if (options.timeout < 0s) return misuse("--timeout cannot be negative");
   // Both become parts of a label's key.
   if (const auto home = app::make_app_id(options.ns.empty() ? "default" : options.ns, "any"); !home) {
     return misuse(home.error().message, home.error().help);

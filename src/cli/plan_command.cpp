@@ -63,13 +63,19 @@ Plan plan_on_cluster(const PreviewFlags& flags) {
   const Interrupts interrupts;
   const Control control{.stop = interrupts.token()};
   auto client = Client::connect(flags.common.connection);
-  if (!client) {
-    client.error().notes.emplace_back("with --offline, plan needs no cluster");
-    return refused_plan({client.error()});
-  }
+  if (!client) return refused_plan({client.error()});
   auto bundle = client->load(flags.inputs, flags.common.load_options(), control);
   if (!bundle) return refused_plan(bundle.error());
   return client->plan(std::move(*bundle), flags.apply_options(), control);
+}
+
+void suggest_offline(Outcome& outcome) {
+  for (Failure& failure : outcome.failures) {
+    Diagnostic& error = failure.diagnostic;
+    if (error.code != "no-cluster" && error.code != "cluster-unreachable") continue;
+    error.help =
+        "pass --offline to plan without a cluster" + (error.help.empty() ? "" : "; or " + error.help);
+  }
 }
 
 Result<std::string> reasons_for(const Plan& plan, const std::string& wanted, report::Style style) {
@@ -109,6 +115,7 @@ int run_plan(const PlanArguments& arguments) {
   Plan plan = arguments.offline ? plan_without_cluster(arguments.preview, arguments.fresh)
                                 : plan_on_cluster(arguments.preview);
   plan.offline = arguments.offline;
+  suggest_offline(plan.outcome);
   const report::Console console = report::standard_console();
   if (const auto text = plan_text(plan, arguments, console.out.style)) {
     console.out.write(*text);
@@ -128,8 +135,7 @@ Command plan_command() {
       .summary = "Show what an apply would do, and in what order",
       .description =
           "It lists what would be created, changed, replaced, migrated, pruned or kept, and the longest "
-          "chain "
-          "of waits. It writes nothing, and exits 1 if the apply would be refused.",
+          "chain of waits. It writes nothing, and exits 1 if the apply would be refused.",
       .examples = {{"Plan an upgrade", "keelson plan -f release.yaml --name shop -n shop"},
                    {"Ask what an object waits for", "keelson plan -f release.yaml --why deployment/web"},
                    {"Draw a first install, without a cluster",
@@ -143,9 +149,7 @@ Command plan_command() {
                  .target = &arguments->offline}},
       .validate = [arguments] { return validate_plan(*arguments); },
       .run = [arguments] { return run_plan(*arguments); }};
-  for (const Flag& flag : fresh_cluster_flags(arguments->fresh)) {
-    if (flag.name == "requires" || flag.name == "kube-version") command.add({flag});
-  }
+  command.add(pick(fresh_cluster_flags(arguments->fresh), {"requires", "kube-version"}));
   add_preview_flags(command, arguments->preview);
   command.add(output_flags(arguments->preview.common.output, {"text", "json", "dot", "mermaid", "html"}));
   return command;

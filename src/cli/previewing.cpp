@@ -5,34 +5,26 @@
 namespace keelson::cli {
 
 ApplyOptions PreviewFlags::apply_options() const {
-  ApplyOptions all = options;
-  all.app = common.app;
-  all.timeout = common.timeout_ms();
+  ApplyOptions all = common.complete(options);
   all.dry_run = dry_run_named(judge);
   return all;
 }
 
 void add_preview_flags(Command& command, PreviewFlags& flags) {
   command.add(input_flags(flags.inputs));
-  command.add({{.name = "name",
-                .value_name = "APP",
-                .help = "The app, whose record tells what would be pruned",
-                .target = &flags.common.app.name},
+  command.add({app_flag(flags.common.app, "The app, whose record tells what would be pruned"),
                {.name = "dry-run",
                 .help = "Who judges each object; client needs only the right to read",
                 .target = &flags.judge,
                 .choices = {"server", "client"}}});
   command.add(install_flags(flags.options));
-  command.add(
-      {{.name = "timeout", .help = "Give up after this long; 0 means never", .target = &flags.common.timeout},
-       namespace_flag(flags.common.app.ns)});
+  command.add(pick(operation_flags(flags.common), {"timeout", "namespace"}));
   command.add(connection_flags(flags.common.connection));
   default_to_stack(command, flags.inputs, flags.common.app);
 }
 
 Result<> validate_preview(const PreviewFlags& flags) {
-  if (flags.inputs.empty())
-    return misuse("no bundle was given", "give -f, -k or --chart, or write a keelson.yaml");
+  if (auto valid = require_input(flags.inputs); !valid) return valid;
   if (auto valid = validate_selection(flags.inputs, flags.options); !valid) return valid;
   return validate(flags.common.app, flags.options);
 }

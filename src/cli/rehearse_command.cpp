@@ -32,8 +32,7 @@ std::vector<std::string> versions_of(const RehearseArguments& arguments) {
 }
 
 Result<> validate_rehearse(const RehearseArguments& arguments) {
-  if (arguments.script.inputs.empty())
-    return misuse("there is nothing to rehearse", "give -f, -k or --chart");
+  if (auto valid = require_input(arguments.script.inputs); !valid) return valid;
   if (arguments.from == "-" || includes(arguments.prerequisites, "-")) {
     return misuse("only -f can read standard input", "give a file");
   }
@@ -110,8 +109,6 @@ Command rehearse_command() {
           {{"Prove a fresh install", "keelson rehearse -f release.yaml --requires cert-manager.yaml"},
            {"Prove an upgrade on two releases of Kubernetes",
             "keelson rehearse -f new.yaml --from old.yaml --kube-version 1.30,1.34 --junit report.xml"}},
-      .refusals = {{"kubeconfig", "a rehearsal runs on a sandbox of its own"},
-                   {"context", "a rehearsal runs on a sandbox of its own"}},
       .validate = [arguments] { return validate_rehearse(*arguments); },
       .run =
           [arguments] {
@@ -137,18 +134,10 @@ Command rehearse_command() {
         .value_name = "FILE",
         .help = "Also write a JUnit report",
         .target = &arguments->junit},
-       {.name = "name",
-        .value_name = "APP",
-        .help = "The app's name, which a chart takes as its release",
-        .target = &options.app.name},
+       app_flag(options.app, "The app's name, which a chart takes as its release"),
        namespace_flag(options.app.ns),
        {.name = "timeout", .help = "Give up on a stage after this long", .target = &arguments->timeout}});
-  for (const Flag& flag : install_flags(options)) {
-    if (includes(std::vector<std::string>{"replace", "ignore-field", "expect-crds", "accept-data-loss"},
-                 flag.name)) {
-      command.add({flag});
-    }
-  }
+  command.add(pick(install_flags(options), {"replace", "ignore-field", "expect-crds", "accept-data-loss"}));
   default_to_stack(command, arguments->script.inputs, options.app);
   return command;
 }

@@ -12,11 +12,9 @@ struct RollbackArguments {
   std::optional<int> revision;
 };
 
-int run_rollback(RollbackArguments& arguments) {
-  arguments.options.app = arguments.common.app;
-  arguments.options.timeout = arguments.common.timeout_ms();
+int run_rollback(const RollbackArguments& arguments) {
   return run_operation(arguments.common, "rollback", [&](Client& client, const Control& control) {
-    return client.rollback(arguments.revision, arguments.options, control);
+    return client.rollback(arguments.revision, arguments.common.complete(arguments.options), control);
   });
 }
 
@@ -32,11 +30,7 @@ Command rollback_command() {
           "kept, and the result is a new revision.",
       .examples = {{"Go back to the last revision that worked", "keelson rollback --name shop"},
                    {"Go back to a certain one", "keelson rollback --name shop --to-revision 3"}},
-      .flags = {{.name = "name",
-                 .value_name = "APP",
-                 .help = "The app",
-                 .target = &arguments->common.app.name,
-                 .required = true},
+      .flags = {app_flag(arguments->common.app, "The app"),
                 {.name = "to-revision",
                  .help = "Its number in `keelson history`",
                  .target = &arguments->revision}},

@@ -15,7 +15,7 @@ namespace {
 struct RunArguments {
   Inputs crds;
   std::vector<std::string> awaited;
-  std::vector<std::string> accept_data_loss;
+  ApplyOptions options;
   std::string lease, identity;
   Duration lease_duration = LeaseOptions{}.duration;
   Duration renew_deadline = LeaseOptions{}.renew_deadline;
@@ -67,7 +67,7 @@ Outcome ensure_own_crds(Client& client, const RunArguments& arguments, const Con
   Outcome outcome = client.ensure_crds(std::move(*bundle),
                                        {.timeout = arguments.common.timeout_ms(),
                                         .never_downgrade_crds = true,
-                                        .accept_data_loss = arguments.accept_data_loss},
+                                        .accept_data_loss = arguments.options.accept_data_loss},
                                        control);
   if (outcome.succeeded() && outcome.total == 0) {
     outcome.failures.push_back({{.code = "no-crds", .message = "--crds names nothing that holds a CRD"}});
@@ -126,10 +126,9 @@ Command run_command() {
       .summary = "Start a controller once its CRDs are served and it holds the Lease",
       .description =
           "An entry point for a container. It ensures the CRDs, never going back to an older one, waits "
-          "until "
-          "they are in discovery, wins the Lease, and starts the command. Signals and the exit code pass "
-          "through. If the Lease is lost, the command is stopped before another can lead, and the exit code "
-          "is 1.",
+          "until they are in discovery, wins the Lease, and starts the command. Signals and the exit code "
+          "pass through. If the Lease is lost, the command is stopped before another can lead, and the exit "
+          "code is 1.",
       .examples = {{"Start a controller", "keelson run --crds /crds --lease widgets -- /manager"},
                    {"Wait for another's CRD",
                     "keelson run --wait-for certificates.cert-manager.io -- /manager"}},
@@ -138,14 +137,6 @@ Command run_command() {
                  .help = "Ensure the CRDs in this file, folder or URL",
                  .target = &arguments->crds.paths,
                  .refuses_empty = true},
-                {.name = "recursive",
-                 .letter = 'R',
-                 .help = "Also read the folders within folders",
-                 .target = &arguments->crds.recursive},
-                {.name = "accept-data-loss",
-                 .value_name = "CRD",
-                 .help = "Change this CRD even if instances lose fields or become invalid",
-                 .target = &arguments->accept_data_loss},
                 {.name = "wait-for",
                  .value_name = "CRD[/VERSION]",
                  .help = "Wait until this CRD, which another installs, is served",
@@ -161,6 +152,8 @@ Command run_command() {
               return prepare_to_run(*arguments, std::move(stop));
             });
           }};
+  command.add(pick(input_flags(arguments->crds), {"recursive"}));
+  command.add(pick(install_flags(arguments->options), {"accept-data-loss"}));
   command.add(run_lease_flags(*arguments));
   command.add({namespace_flag(arguments->common.app.ns),
                {.name = "quiet",

@@ -6,6 +6,7 @@
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/signals.hpp"
 #include "os/process.hpp"
 #include "os/signals.hpp"
 #include "report/diagnostics.hpp"
@@ -14,22 +15,10 @@
 namespace keelson::cli {
 namespace {
 
-// As a shell reports them.
-constexpr int kCommandNotFound = 127;
-constexpr int kEndedBySignal = 128;
-
 struct SandboxFlags {
   sandbox::Options options;
   std::vector<std::string> command;
 };
-
-// A signal that is waited for arrives even if it is ignored, as nohup ignores SIGHUP.
-std::vector<int> stopping_signals() {
-  struct sigaction on_hang_up {};
-  ::sigaction(SIGHUP, nullptr, &on_hang_up);
-  if (on_hang_up.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};
-  return {SIGINT, SIGTERM, SIGHUP};
-}
 
 // The terminal sends Ctrl-C to the whole foreground group, so the command has had it already.
 bool terminal_has_sent(int signal) {
@@ -80,7 +69,7 @@ int stay_up(os::Runtime& runtime, os::Signals& signals, sandbox::Sandbox& box) {
 
 int run_sandbox(SandboxFlags flags) {
   os::Runtime runtime;
-  os::Signals signals{runtime, stopping_signals()};
+  os::Signals signals{runtime, with_hang_up({SIGINT, SIGTERM})};
   const auto say = [](const std::string& text) {
     report::standard_console().err.write("sandbox: " + text + "\n");
   };
@@ -102,7 +91,6 @@ int run_sandbox(SandboxFlags flags) {
 }
 
 Result<> check_sandbox_flags(const SandboxFlags& flags) {
-  if (flags.options.latency < 0s) return misuse("--latency cannot be negative");
   if (flags.options.kube_version.empty()) return {};
   const auto version = sandbox::parse_release(flags.options.kube_version);
   return version ? Result<>{} : version.error();

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/text.hpp"
 #include "keelson/stack.hpp"
 
 namespace keelson::cli {
@@ -110,6 +111,15 @@ Flag namespace_flag(std::string& ns) {
           .target = &ns};
 }
 
+Flag app_flag(AppName& app, std::string help) {
+  return {.name = "name", .value_name = "APP", .help = std::move(help), .target = &app.name};
+}
+
+Flags pick(Flags flags, const std::vector<std::string>& names) {
+  std::erase_if(flags, [&](const Flag& flag) { return !includes(names, flag.name); });
+  return flags;
+}
+
 Flags input_flags(Inputs& inputs) {
   Flags flags{
       {.name = "filename",
@@ -141,6 +151,11 @@ Flags input_flags(Inputs& inputs) {
   return flags;
 }
 
+Result<> require_input(const Inputs& inputs) {
+  if (!inputs.empty()) return {};
+  return misuse("no bundle was given", "give -f PATH, -k DIR, --chart CHART or --stack FILE");
+}
+
 void default_to_stack(Command& command, Inputs& inputs, AppName& app) {
   refuse_empty_names(command);
   command.fill_defaults = [&inputs, &app] {
@@ -151,8 +166,7 @@ void default_to_stack(Command& command, Inputs& inputs, AppName& app) {
 
 void default_to_stack_app(Command& command, AppName& app, Inputs* inputs) {
   refuse_empty_names(command);
-  for (Flag& flag : command.flags) {
-    if (flag.name != "name" || !std::exchange(flag.required, false)) continue;
+  if (inputs == nullptr) {
     command.validate = [&app, rest = command.validate]() -> Result<> {
       if (app.name.empty()) return misuse("--name is required where there is no keelson.yaml");
       return rest ? rest() : Result<>{};

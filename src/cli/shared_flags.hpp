@@ -17,8 +17,17 @@ Flags connection_flags(Connection& connection);
 // -n. Left empty, it means the context's namespace.
 Flag namespace_flag(std::string& ns);
 
+// --name.
+Flag app_flag(AppName& app, std::string help);
+
+// Those of `flags` that have these names.
+Flags pick(Flags flags, const std::vector<std::string>& names);
+
 // -f, -R, -l, -k, --stack, and --chart with its options.
 Flags input_flags(Inputs& inputs);
+
+// Refuses a command line that names no input.
+Result<> require_input(const Inputs& inputs);
 
 // Call these once the command has its flags. A stack gives `app` its name and namespace, where flags did not.
 //

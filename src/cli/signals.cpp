@@ -56,6 +56,13 @@ void survive_closed_pipes() {
   handle_signal(SIGPIPE, [](int) {});
 }
 
+std::vector<int> with_hang_up(std::vector<int> signals) {
+  struct sigaction on_hang_up {};
+  sigaction(SIGHUP, nullptr, &on_hang_up);
+  if (on_hang_up.sa_handler != SIG_IGN) signals.push_back(SIGHUP);
+  return signals;
+}
+
 Interrupts::Interrupts() {
   sem_init(&signal_arrived, 0, 0);
   handle_signal(SIGINT, note_signal, &earlier_interrupt_);

@@ -3,11 +3,15 @@
 #include <csignal>
 #include <stop_token>
 #include <thread>
+#include <vector>
 
 namespace keelson::cli {
 
 // So that `keelson apply | head -1` loses output, not the rest of the install.
 void survive_closed_pipes();
+
+// Adds SIGHUP, unless it is ignored as under nohup: a signal that is waited for would arrive even then.
+std::vector<int> with_hang_up(std::vector<int> signals);
 
 // While one exists, the first SIGINT or SIGTERM requests a stop, and a second ends the process at once.
 // Only one may exist at a time.

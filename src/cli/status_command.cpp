@@ -46,11 +46,11 @@ Command status_command() {
                   .summary = "Show the health and drift of a named app",
                   .description =
                       "It compares the cluster with the app's latest revision, explains whatever is not "
-                      "ready, and writes "
-                      "nothing. The exit code is 1 if the app is unhealthy; drift alone does not make it so.",
+                      "ready, and writes nothing. The exit code is 1 if the app is unhealthy; drift alone "
+                      "does not make it so.",
                   .examples = {{"See how an app is", "keelson status --name shop -n shop"},
                                {"Follow it until Ctrl-C", "keelson status --name shop -n shop --watch"}},
-                  .flags = {app_name_flag(arguments->common.app),
+                  .flags = {app_flag(arguments->common.app, "The app"),
                             {.name = "watch",
                              .letter = 'w',
                              .help = "Go on showing changes, until Ctrl-C or the timeout",

@@ -7,6 +7,7 @@
 #include "base/scope_exit.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/signals.hpp"
 #include "os/job.hpp"
 #include "os/on_stop.hpp"
 #include "report/diagnostics.hpp"
@@ -14,25 +15,16 @@
 namespace keelson::cli {
 namespace {
 
-// As a shell reports them.
-constexpr int kExitCannotStart = 126;
-constexpr int kExitNotFound = 127;
-constexpr int kExitSignalBase = 128;
-
 // For what the command leaves behind in its group.
 constexpr Duration kStragglersGet = 10s;
 
 // What outlasts SIGKILL by this long is stuck in the kernel, and runs no more of its own code.
 constexpr Duration kKillTakes = 1s;
 
-// One that is waited for arrives even if it is ignored, as nohup ignores SIGHUP.
 std::vector<int> forwarded_signals() {
   std::vector<int> numbers{SIGTERM, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
-  struct sigaction on_hang_up {};
-  ::sigaction(SIGHUP, nullptr, &on_hang_up);
-  if (on_hang_up.sa_handler != SIG_IGN) numbers.push_back(SIGHUP);
   for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) numbers.push_back(number);
-  return numbers;
+  return with_hang_up(std::move(numbers));
 }
 
 bool asks_to_stop(int signal) {
@@ -53,7 +45,7 @@ class Supervisor {
     listener.spawn([&] {
       int signal = 0;
       while (!asks_to_stop(signal)) signal = signals_.wait();
-      code_ = kExitSignalBase + signal;
+      code_ = kEndedBySignal + signal;
       stop.request_stop();
     });
     // A standby may be process 1 for months.
@@ -77,7 +69,7 @@ class Supervisor {
                                     kill_time());
     if (!job) {
       report::print({job.error()});
-      code_ = kExitCannotStart;
+      code_ = kCannotStart;
       return;
     }
     see_through(**job);
@@ -156,7 +148,7 @@ int supervise(const std::vector<std::string>& command,
   if (!os::find_program(command[0])) {
     const char* fault = contains(command[0], "/") ? "is not an executable file" : "is not on the PATH";
     report::print({{.code = "program-not-found", .message = format("{} {}", command[0], fault)}});
-    return kExitNotFound;
+    return kCommandNotFound;
   }
   Supervisor supervisor;
   if (supervisor.prepare(prepare)) supervisor.run(command);

@@ -29,9 +29,10 @@ std::optional<Diagnostic> other_tools_file(const Json& body, std::string_view fi
   }
   const bool has_kind = !at(body, "kind").is_null();
   if (!has_kind && (file_name == "Chart.yaml" || file_name == "values.yaml")) {
-    return Diagnostic{.code = "chart-as-manifest",
-                      .message = format("this is a Helm chart's {}, not a manifest", file_name),
-                      .help = "give the chart's folder to --chart instead of -f"};
+    return Diagnostic{
+        .code = "chart-as-manifest",
+        .message = format("this is a Helm chart's {}, not a manifest", file_name),
+        .help = "give the chart's folder to --chart instead of -f, and values of your own to --values"};
   }
   const bool is_api_error = text_at(body, "kind") == "Status" && text_at(body, "status") == "Failure";
   if (is_api_error || (!has_kind && text_at(body, "404") == "Not Found")) {

@@ -54,6 +54,7 @@ Stream open_stream(int descriptor) {
   Stream stream{.write = [descriptor](std::string_view text) { write_all(descriptor, text); }};
   if (::isatty(descriptor) != 0 && variable("TERM") != "dumb") {
     stream.style.colour = variable("NO_COLOR").empty();
+    stream.style.columns = screen_size(descriptor).columns;
     stream.size = [descriptor] { return screen_size(descriptor); };
   }
   return stream;

@@ -11,6 +11,7 @@ enum class Ink { Bold, Dim, Red, Green, Yellow, Cyan };
 
 struct Style {
   bool colour = false;
+  std::size_t columns = 0;  // Of the terminal, for wrapping prose. 0 in a pipe, where a line stays whole.
 
   std::string paint(Ink ink, std::string_view text) const;
 };

@@ -56,7 +56,7 @@ std::string render(const CrdReport& report, Style style, Verbosity verbosity) {
 }
 
 JsonObject json_of(const CrdReport& report) {
-  JsonArray crds, diagnostics;
+  JsonArray crds;
   for (const auto& crd : report.crds) {
     JsonArray changes;
     for (const CrdChange& change : crd.changes) {
@@ -68,8 +68,8 @@ JsonObject json_of(const CrdReport& report) {
     }
     crds.push_back(JsonObject{{"name", crd.name}, {"changes", std::move(changes)}});
   }
-  for (const Diagnostic& diagnostic : report.diagnostics) diagnostics.push_back(json_of(diagnostic));
-  return {{"breaking", report.breaking}, {"crds", std::move(crds)}, {"diagnostics", std::move(diagnostics)}};
+  return {
+      {"breaking", report.breaking}, {"crds", std::move(crds)}, {"diagnostics", json_of(report.diagnostics)}};
 }
 
 }  // namespace keelson::report

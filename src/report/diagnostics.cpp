@@ -19,18 +19,15 @@ std::string heading(Severity severity, const std::string& code, Style style) {
 }
 
 // Later lines are indented, so that a log line can never pass for one of ours.
-std::string hanging(std::string_view text, std::size_t indent) {
+std::string hanging(std::string_view text, std::size_t start, std::size_t indent, Style style) {
   const std::string clean = printable(text);
-  std::string result;
-  for (const char c : std::string_view(clean).substr(0, clean.find_last_not_of("\n ") + 1)) {
-    result += c;
-    if (c == '\n') result.append(indent, ' ');
-  }
-  return result;
+  return wrap(clean.substr(0, clean.find_last_not_of("\n ") + 1), {start, indent, style.columns});
 }
 
 std::string labelled(std::string_view label, std::string_view text, Style style) {
-  return format("  {} {}\n", style.paint(Ink::Cyan, format("{}:", label)), hanging(text, label.size() + 4));
+  const std::size_t indent = label.size() + 4;
+  return format("  {} {}\n", style.paint(Ink::Cyan, format("{}:", label)),
+                hanging(text, indent, indent, style));
 }
 
 std::string blocked_list(const std::vector<ObjectKey>& blocked, Verbosity verbosity) {
@@ -48,8 +45,9 @@ std::string render(const Diagnostic& diagnostic, Style style) {
 
 std::string render(const Failure& failure, Style style, Verbosity verbosity) {
   const Diagnostic& diagnostic = failure.diagnostic;
+  const std::size_t start = display_width(heading(diagnostic.severity, diagnostic.code, {})) + 2;
   std::string text = format("{}: {}\n", heading(diagnostic.severity, diagnostic.code, style),
-                            style.paint(Ink::Bold, hanging(diagnostic.message, 4)));
+                            style.paint(Ink::Bold, hanging(diagnostic.message, start, 4, style)));
   if (const Location& where = diagnostic.where; !where.file.empty()) {
     text += format("  {} {}{}\n", style.paint(Ink::Cyan, "-->"), printable_line(where.file),
                    where.line > 0 ? format(":{}", where.line) : "");
@@ -58,6 +56,29 @@ std::string render(const Failure& failure, Style style, Verbosity verbosity) {
   if (!failure.blocked.empty()) text += labelled("blocked", blocked_list(failure.blocked, verbosity), style);
   if (!diagnostic.help.empty()) text += labelled("help", diagnostic.help, style);
   return text;
+}
+
+std::vector<std::string> render_each(const std::vector<Failure>& failures, Style style, Verbosity verbosity) {
+  const bool folds = style.columns > 0 && verbosity != Verbosity::Verbose;
+  std::vector<std::string> sections;
+  std::map<std::string, std::size_t> seen;
+  std::map<std::string, std::vector<std::string>> folded;
+  for (const Failure& failure : failures) {
+    const std::string& code = failure.diagnostic.code;
+    if (!folds || !failure.object || ++seen[code] <= kShownPerCode) {
+      sections.push_back(render(failure, style, verbosity));
+    } else {
+      folded[code].push_back(to_string(*failure.object));
+    }
+  }
+  for (const auto& [code, objects] : folded) {
+    sections.push_back(
+        render(Diagnostic{.code = code,
+                          .message = format("{} more of these: {}", objects.size(), some_of(objects)),
+                          .help = "-v explains them all"},
+               style));
+  }
+  return sections;
 }
 
 bool Folder::admit(const Diagnostic& diagnostic) {

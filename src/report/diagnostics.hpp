@@ -15,6 +15,9 @@ namespace keelson::report {
 std::string render(const Diagnostic& diagnostic, Style style = {});
 std::string render(const Failure& failure, Style style = {}, Verbosity verbosity = Verbosity::Normal);
 
+// A section for each. On a terminal, only the first few objects that fail with one code are explained.
+std::vector<std::string> render_each(const std::vector<Failure>& failures, Style style, Verbosity verbosity);
+
 // Decides which diagnostics of a run are shown: every error, but only the first few warnings of each code.
 class Folder {
  public:

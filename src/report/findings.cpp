@@ -64,12 +64,6 @@ Json sarif_result(const Diagnostic& finding, std::size_t rule_index) {
   return result;
 }
 
-JsonArray json_of_all(const Diagnostics& diagnostics) {
-  JsonArray all;
-  for (const Diagnostic& diagnostic : diagnostics) all.push_back(json_of(diagnostic));
-  return all;
-}
-
 }  // namespace
 
 std::string render(const CheckReport& report, Style style, Verbosity verbosity) {
@@ -100,7 +94,7 @@ JsonObject json_of(const CheckReport& report) {
           {"objects", report.objects},
           {"errors", report.count(Severity::Error)},
           {"warnings", report.count(Severity::Warning)},
-          {"findings", json_of_all(report.findings)},
+          {"findings", json_of(report.findings)},
           {"needs", std::move(needs)}};
 }
 
@@ -111,7 +105,7 @@ JsonObject json_of(const Split& split) {
   return {{"files", std::move(files)},
           {"install", to_array(split.install)},
           {"uninstall", to_array(split.uninstall)},
-          {"findings", json_of_all(split.warnings)}};
+          {"findings", json_of(split.warnings)}};
 }
 
 JsonObject sarif_of(const CheckReport& report) {

@@ -36,8 +36,12 @@ std::vector<std::string> wait_rows(const Wait& wait, Instant now, std::size_t co
 
   // Cutting would leave the name and lose what is wrong.
   if (display_width(rows.front()) > columns) {
-    rows = {margin + subject_of(wait) + ":",
-            std::string(margin.size() + 2, ' ') + printable_line(wait.reason)};
+    const std::size_t indent = margin.size() + 2;
+    const std::string reason = wrap(printable_line(wait.reason), {indent, 0, columns});
+    const std::size_t cut = reason.find('\n');
+    rows = {margin + subject_of(wait) + ":", std::string(indent, ' ') + reason.substr(0, cut)};
+    if (cut != std::string::npos)
+      rows.push_back(std::string(indent, ' ') + printable_line(reason.substr(cut + 1)));
   }
   for (std::string& row : rows) row = style.paint(failed ? Ink::Red : Ink::Yellow, fit(row, columns));
   return rows;

@@ -70,6 +70,8 @@ JsonObject json_of(const Diagnostic& diagnostic) {
           {"help", diagnostic.help}};
 }
 
+JsonArray json_of(const Diagnostics& diagnostics) { return json_list(diagnostics); }
+
 JsonObject json_of(const Failure& failure) {
   return {{"diagnostic", json_of(failure.diagnostic)},
           {"object", failure.object ? Json(json_of(*failure.object)) : Json()},

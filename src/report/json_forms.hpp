@@ -11,6 +11,7 @@ namespace keelson::report {
 // The shapes that docs/formats.md promises.
 JsonObject json_of(const ObjectKey& key);
 JsonObject json_of(const Diagnostic& diagnostic);
+JsonArray json_of(const Diagnostics& diagnostics);
 JsonObject json_of(const Failure& failure);
 JsonObject json_of(const Event& event);
 JsonObject json_of(const Outcome& outcome, std::string_view operation);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <utility>
@@ -5,6 +6,7 @@
 #include "base/text.hpp"
 #include "report/display.hpp"
 #include "report/frame.hpp"
+#include "report/printable.hpp"
 #include "report/result_line.hpp"
 
 namespace keelson::report {
@@ -14,7 +16,9 @@ constexpr std::size_t kSmallRun = 20;
 constexpr std::size_t kResultsPerAction = 10;
 
 constexpr std::string_view kEraseRestOfLine = "\x1b[K";
-constexpr std::string_view kEraseBelow = "\x1b[J";
+// From the second column: tmux would take it for clearing the screen if it came from the top left corner,
+// and save the frame in its history.
+constexpr std::string_view kEraseBelow = "\x1b[K\x1b[C\x1b[J\r";
 
 // The cursor rests visibly beneath the frame and no mode is set, so a killed run leaves nothing to restore.
 class LiveDisplay final : public Display {
@@ -64,10 +68,19 @@ class LiveDisplay final : public Display {
     console_.err.write(std::exchange(remarks_, {}));
   }
 
+  // A terminal that is made narrower wraps the lines that it has.
+  std::size_t rows_of_frame() const {
+    const std::size_t columns = console_.err.size().columns;
+    std::size_t rows = 0;
+    for (const std::string& line : frame_)
+      rows += std::max<std::size_t>(1, (display_width(printable(line)) + columns - 1) / columns);
+    return rows;
+  }
+
   // Writing over the old frame in one go, rather than clearing it first, is what keeps it from flickering.
   void redraw(std::vector<std::string> frame) {
     if (frame == frame_) return;
-    std::string text = frame_.empty() ? "\r" : format("\r\x1b[{}A", frame_.size());
+    std::string text = frame_.empty() ? "\r" : format("\r\x1b[{}A", rows_of_frame());
     for (const std::string& line : frame) text.append(line).append(kEraseRestOfLine).append("\n");
     console_.err.write(text.append(kEraseBelow));
     frame_ = std::move(frame);

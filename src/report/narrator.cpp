@@ -29,6 +29,7 @@ void Narrator::on(const Event& event, Instant now) {
 
 void Narrator::finish(const Outcome& outcome, std::string_view operation) {
   display_->close();
+  if (err_.is_terminal()) err_.style.columns = err_.size().columns;  // It may have been resized.
   err_.write(folder_.render_folded(err_.style) +
              render_summary(outcome, operation, progress_, options_, err_.style));
 }

@@ -157,15 +157,14 @@ JsonObject json_of(const Change& change) {
 }
 
 JsonObject json_of(const Plan& plan) {
-  JsonArray changes, steps, chain, diagnostics, failures;
+  JsonArray changes, steps, chain, failures;
   for (const Change& change : plan.changes) changes.emplace_back(json_of(change));
   for (const PlanStep& step : plan.steps) steps.emplace_back(json_of_step(step));
   for (const std::size_t step : plan.longest_chain) chain.emplace_back(step);
-  for (const Diagnostic& diagnostic : plan.diagnostics) diagnostics.emplace_back(json_of(diagnostic));
   for (const Failure& failure : plan.outcome.failures) failures.emplace_back(json_of(failure));
   return {{"succeeded", plan.outcome.succeeded()}, {"offline", plan.offline},
           {"changes", std::move(changes)},         {"steps", std::move(steps)},
-          {"longestChain", std::move(chain)},      {"diagnostics", std::move(diagnostics)},
+          {"longestChain", std::move(chain)},      {"diagnostics", json_of(plan.diagnostics)},
           {"failures", std::move(failures)}};
 }
 

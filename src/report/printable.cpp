@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "base/text.hpp"
 
@@ -51,6 +52,16 @@ std::size_t columns_of(char32_t point) {
   if (point >= 0x300 && point <= 0x36F) return 0;
   const bool is_wide = (point >= 0x1100 && point <= 0x115F) || (point >= 0x2300 && point != kReplacement);
   return is_wide ? 2 : 1;
+}
+
+// Where the word that starts the text ends, with the spaces before it.
+std::size_t end_of_word(std::string_view line) {
+  std::size_t end = line.find_first_not_of(' ');
+  for (; end < line.size() && line[end] != ' '; ++end) {
+    const std::size_t closing = line[end] == '`' ? line.find('`', end + 1) : std::string_view::npos;
+    if (closing != std::string_view::npos) end = closing;
+  }
+  return std::min(end, line.size());
 }
 
 }  // namespace
@@ -115,6 +126,26 @@ std::string fit(std::string_view line, std::size_t columns) {
     kept = line.size() - rest.size();
   }
   return std::string(line.substr(0, kept)).append(mark);
+}
+
+std::string wrap(std::string_view text, Margins margins) {
+  std::vector<std::string> lines;
+  for (std::string_view rest : split(text, '\n')) {
+    std::size_t column = lines.empty() ? margins.start : margins.indent;
+    lines.emplace_back();
+    while (!rest.empty()) {
+      std::string_view word = rest.substr(0, end_of_word(rest));
+      rest.remove_prefix(word.size());
+      if (margins.columns > 0 && !lines.back().empty() && column + display_width(word) > margins.columns) {
+        lines.emplace_back();
+        column = margins.indent;
+        word = trim(word);
+      }
+      lines.back() += word;
+      column += display_width(word);
+    }
+  }
+  return join(lines, "\n" + std::string(margins.indent, ' '));
 }
 
 }  // namespace keelson::report

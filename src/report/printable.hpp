@@ -24,4 +24,13 @@ std::size_t display_width(std::string_view line);
 // Cuts a printable line to fit, ending it with "..." if anything was lost.
 std::string fit(std::string_view line, std::size_t columns);
 
+struct Margins {
+  std::size_t start = 0;    // The column at which the first line begins.
+  std::size_t indent = 0;   // Of the lines after it.
+  std::size_t columns = 0;  // 0 for no limit.
+};
+
+// Breaks printable text at spaces. What stands in backticks stays whole, so that it can be copied.
+std::string wrap(std::string_view text, Margins margins);
+
 }  // namespace keelson::report

@@ -95,9 +95,9 @@ std::string render_summary(const Outcome& outcome, std::string_view operation, c
   const bool sums_up = outcome.interrupted || (began && options.verbosity != Verbosity::Quiet);
 
   std::string text;
-  for (const Failure& failure : outcome.failures) {
+  for (const std::string& section : render_each(outcome.failures, style, options.verbosity)) {
     if (!text.empty() || sums_up) text += "\n";
-    text += render(failure, style, options.verbosity);
+    text += section;
   }
   if (!sums_up) return text;
 

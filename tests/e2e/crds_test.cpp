@@ -25,6 +25,14 @@ TEST_F(Crds, EnsureAppliesOnlyCrdsAndReturnsWhenTheyAreServed) {
   EXPECT_THAT(writes(), testing::ElementsAre(expand("patch customresourcedefinitions/widgets.$GROUP")));
 }
 
+TEST_F(Crds, ADryRunOfEnsureJudgesButWritesNothing) {
+  put(coloured + widget("theirs", "{colour: red}"));
+  EXPECT_THAT(ensure(plain, {"--dry-run=server"}).err, testing::HasSubstr("crd-loses-data"));
+  const Ran ran = ensure(plain + settings, {"--dry-run=server", "--accept-data-loss", kCrd});
+  EXPECT_THAT(ran.out, testing::EndsWith(expand("widgets.$GROUP configured (server dry run)\n"))) << ran;
+  EXPECT_THAT(writes(), testing::IsEmpty());
+}
+
 TEST_F(Crds, ALossIsRefusedBeforeAnyWriteUntilItIsAccepted) {
   put(coloured + widget("theirs", "{colour: hunter2}"));
   const Ran refused = keelson({"apply", "-f", "-"}, settings + plain);

@@ -253,5 +253,16 @@ TEST_F(Previews, ShowNoSecretValueEvenToAnExternalProgram) {
   EXPECT_EQ(on(next, {"diff"}).code, 2);
 }
 
+TEST_F(Previews, APlanWithNoClusterSaysToPassOffline) {
+  file("settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}");
+  file("dead", R"({current-context: c, contexts: [{name: c, context: {cluster: c}}],
+                   clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"}}]})");
+  for (const char* name : {"missing", "dead"}) {
+    environment["KUBECONFIG"] = folder() / name;
+    EXPECT_THAT(keelson({"plan", "-f", "settings.yaml"}).err, testing::HasSubstr("help: pass --offline"));
+    EXPECT_TRUE(succeeded(keelson({"plan", "-f", "settings.yaml", "--offline"})));
+  }
+}
+
 }  // namespace
 }  // namespace keelson::e2e

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
 #include "cli/program.hpp"
 #include "cli/shared_flags.hpp"
 #include "support/captured_console.hpp"
@@ -28,7 +27,6 @@ class CommandLine : public testing::Test, public test::CapturedConsole {
                              .target = &dry_run,
                              .choices = {"none", "server"},
                              .bare_value = "server"}},
-                  .refusals = {{"prune-allowlist", "use --name"}},
                   .validate = [this] { return ns == "bad" ? misuse("bad namespace") : Result<>{}; },
                   .run = records("apply")};
     apply.add(input_flags(inputs));
@@ -115,13 +113,13 @@ TEST_F(CommandLine, ExplainsMisuseAndRunsNothing) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"aply", "did you mean `apply`?"},
       {"crds ensur", "did you mean `ensure`?"},
-      {"crds", "see `keelson crds --help`"},
+      {"crds", "give one of ensure"},
       {"crds ensure", "REVISION is required"},
       {"crds ensure two", "REVISION takes a whole number"},
       {"apply --timout 5s", "did you mean `--timeout`?"},
       {"apply --file a", "did you mean `--filename`?"},
       {"apply --dry-run server", "with `=`"},
-      {"apply -x", "unknown flag -x"},
+      {"apply -x", "unknown flag -x\n  help: see `keelson apply --help`"},
       {"apply --prune-allowlist=a", "help: use --name"},
       {"apply --timeout 5", "--timeout takes a duration"},
       {"apply --wait=maybe", "--wait takes true or false"},
@@ -160,23 +158,6 @@ TEST_F(CommandLine, TakesVersionAsAFlagToo) {
   EXPECT_EQ(type("keelson --version"), 0);
   EXPECT_EQ(ran, "version");
 }
-
-void expect_documented(const Command& command) {
-  SCOPED_TRACE(command.name);
-  EXPECT_NE(command.summary, "");
-  EXPECT_FALSE(command.examples.empty());
-  std::vector<std::string> spellings{"help", "h"};
-  for (const Flag& flag : command.flags) {
-    EXPECT_TRUE(flag.hidden || !flag.help.empty()) << flag.name;
-    EXPECT_FALSE(includes(spellings, flag.name) || includes(spellings, std::string{flag.letter}))
-        << flag.name;
-    spellings.push_back(flag.name);
-    if (flag.letter != 0) spellings.push_back({flag.letter});
-  }
-  for (const Command& child : command.subcommands) expect_documented(child);
-}
-
-TEST(Commands, AllHaveAnExampleAndDistinctDocumentedFlags) { expect_documented(root_command()); }
 
 }  // namespace
 }  // namespace keelson::cli

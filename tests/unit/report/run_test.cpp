@@ -146,7 +146,35 @@ TEST_F(Narrating, RedrawsATerminalOnlyOnATickThatChangesSomething) {
   pass(500ms);
   EXPECT_EQ(err, first_frame);
   narrator().finish({}, "apply");
-  EXPECT_THAT(err, HasSubstr(first_frame + "\r\x1b[1A\x1b[J"));
+  EXPECT_THAT(err, HasSubstr(first_frame + "\r\x1b[1A\x1b[K\x1b[C\x1b[J\r"));
+}
+
+TEST_F(Narrating, ErasesAllOfAFrameThatANarrowedTerminalHasWrapped) {
+  ScreenSize screen;
+  console.out.size = console.err.size = [&] { return screen; };
+  console.err.style.colour = true;
+  on(event::Started{2});
+  pass(125ms);
+  err.clear();
+  screen.columns = 22;  // The headline has 44.
+  pass(125ms);
+  EXPECT_THAT(err, testing::StartsWith("\r\x1b[2A"));
+}
+
+TEST_F(Narrating, ExplainsOnlyAFewLikeFailuresOnATerminalAndAllInAPipe) {
+  Outcome outcome{.total = 200};
+  for (int i = 0; i < 200; ++i)
+    outcome.failures.push_back({{.code = "stuck", .message = "it crashes"}, web(format("w{}", i))});
+  outcome.failures.push_back({{.code = "refused", .message = "it is invalid"}, web()});
+  Narrator{options, console}.finish(outcome, "apply");
+  EXPECT_GT(std::ranges::count(err, '\n'), 200);
+
+  err.clear();
+  become_terminal({});
+  narrator().finish(outcome, "apply");
+  EXPECT_LT(std::ranges::count(err, '\n'), 20);
+  EXPECT_THAT(err, HasSubstr("it is invalid"));
+  EXPECT_THAT(err, HasSubstr("197 more of these: Deployment shop/w3"));
 }
 
 TEST(Frame, PutsTroublesFirstAndCausesBeforeEffects) {
@@ -171,6 +199,8 @@ TEST(Frame, GivesATroubleASecondLineRatherThanLoseIt) {
   progress.record(event::Waiting{web(), "cannot pull the image", true}, {});
   EXPECT_THAT(draw_frame(progress, {}, {}, {40, 24}, {}),
               ElementsAre(testing::_, "!   0:00  Deployment shop/web:", "            cannot pull the image"));
+  progress.record(event::Waiting{web(), "cannot pull the image: it is not found", true}, {});
+  EXPECT_EQ(draw_frame(progress, {}, {}, {40, 24}, {}).back(), "            is not found");
 }
 
 TEST(Frame, FitsAnyScreen) {
@@ -211,7 +241,7 @@ TEST(JsonStream, KeepsItsDocumentedShape) {
                           R"({"type":"diagnostic","diagnostic":)" + diagnostic + "}",
                           R"({"type":"outcome","operation":"apply","succeeded":false,"interrupted":false,)"
                           R"("total":1,"done":0,"unverified":0,"actions":{"created":1},"revision":null,)"
-                          R"("elapsedMs":2000,"failures":[{"diagnostic":)" +
+                          R"("elapsedMs":2000,"criticalPath":[],"failures":[{"diagnostic":)" +
                               diagnostic + R"(,"object":)" + key + R"(,"blocked":[)" + key + "]}]}"));
 }
 

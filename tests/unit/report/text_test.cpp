@@ -68,6 +68,21 @@ TEST(Render, ReadsLikeACompilersError) {
   EXPECT_THAT(render(failure, {}, Verbosity::Verbose), testing::HasSubstr("Pod shop/e"));
 }
 
+TEST(Render, WrapsAtSpacesOnATerminalButNotWithinACommand) {
+  const Diagnostic error{.code = "c",
+                         .message = "one two three four five",
+                         .notes = {"log:\n  indented"},
+                         .help = "run `kubectl logs -n shop web` now"};
+  EXPECT_EQ(render(error, {.columns = 24}),
+            "error[c]: one two three\n"
+            "    four five\n"
+            "  note: log:\n"
+            "          indented\n"
+            "  help: run\n"
+            "        `kubectl logs -n shop web`\n"
+            "        now\n");
+}
+
 TEST(Print, FoldsWarningsOfOneCodeButNeverErrors) {
   const auto lines_for = [](Severity severity, Verbosity verbosity) {
     test::CapturedConsole captured;

@@ -1,0 +1,1 @@
+greeterEnabled: false
