@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/tasks.hpp"
+#include "sandbox/certificates.hpp"
 #include "sandbox/relay.hpp"
 #include "sandbox/scratch.hpp"
 
