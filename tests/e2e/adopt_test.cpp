@@ -76,6 +76,7 @@ TEST_F(Adopt, ADryRunWritesNothingAndApplyWarnsOfTheOwner) {
 }
 
 TEST_F(Adopt, AnApplySetLosesItsParent) {
+  if (kubernetes_is_before(27)) GTEST_SKIP() << "kubectl has ApplySets from 1.27 on";
   environment["KUBECTL_APPLYSET"] = "true";
   ASSERT_TRUE(
       succeeded(kubectl({"apply", "-n", "$NS", "--prune", "--applyset=set", "-f", "-"}, web() + extra())));

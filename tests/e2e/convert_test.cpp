@@ -25,7 +25,9 @@ class Conversion : public Test {
 
 TEST_F(Conversion, TheServerTakesEveryConvertedKindAndLosesNoField) {
   use_fresh_sandbox();
-  const std::string bundle = os::read_file(KEELSON_SOURCE_DIR "/tests/data/removed_apis.yaml").value();
+  std::string bundle = os::read_file(KEELSON_SOURCE_DIR "/tests/data/removed_apis.yaml").value();
+  // Until then, an autoscaler's container metrics are switched off.
+  if (kubernetes_is_before(27)) bundle.insert(bundle.find("- {type: ContainerResource"), "# ");
   put_prepared(bundle);
 
   const Json written = read_manifests(bundle, "").objects.at(1).body;

@@ -99,9 +99,7 @@ spec:
   }
 
   // Before it, discovery takes a request for each API version.
-  bool has_aggregated_discovery() {
-    return parse_integer(split(sandbox().programs().version, '.').at(1)) >= 27;
-  }
+  bool has_aggregated_discovery() { return !kubernetes_is_before(27); }
 };
 
 TEST_F(Crowd, CostsNoRequestsAndIsNotRead) {

@@ -159,6 +159,10 @@ void Test::settle_in() {
 
 sandbox::Sandbox& Test::sandbox() { return *site().box; }
 
+bool Test::kubernetes_is_before(int minor) {
+  return parse_integer(split(sandbox().programs().version, '.').at(1)) < minor;
+}
+
 os::Runtime& Test::runtime() { return shared_runtime(); }
 
 cluster::Api& Test::api() { return *site().api; }

@@ -73,6 +73,7 @@ class Test : public testing::Test {
   void use_fresh_sandbox(sandbox::Options options = {});
 
   sandbox::Sandbox& sandbox();
+  bool kubernetes_is_before(int minor);  // The sandbox's, and its kubectl's.
   os::Runtime& runtime();
   Loop& loop() { return runtime().loop(); }
   cluster::Api& api();

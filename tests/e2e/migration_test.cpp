@@ -133,7 +133,14 @@ TEST_F(Migrate, CarriesAnInstanceThatWasInvalidAlready) {
   const std::string bounded = "size: {type: integer, maximum: 5}";
   put(crd({alpha}) + widget("w", "{size: 9}", "v1alpha1"));
   put(crd({{.name = "v1alpha1", .fields = bounded}}));
-  ASSERT_TRUE(succeeded(ensure(crd({{.fields = bounded}}))));
+  const Ran ran = ensure(crd({{.fields = bounded}}));
+  // Such a server validates even the fields that a write leaves alone.
+  if (kubernetes_is_before(30)) {
+    EXPECT_EQ(ran.code, 1);
+    EXPECT_THAT(ran.err, testing::HasSubstr("invalid at spec.size"));
+    return;
+  }
+  ASSERT_TRUE(succeeded(ran));
   expect_all_in_v1(1);
 }
 

@@ -102,9 +102,10 @@ TEST_F(Publishers, CheckNeedsNoClusterAndExitsOneOnErrors) {
 }
 
 TEST_F(Publishers, KubectlFailsAsCheckWarns) {
-  const std::string big = file(
-      "big.yaml", format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: big}}, data: {{a: '{}'}}}}",
-                         std::string(50000, '<')));
+  const std::string big =
+      file("big.yaml",
+           format("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: big}}, data: {{a: '{}'}}}}",
+                  std::string(50000, '<')));
   EXPECT_THAT(keelson({"check", "-f", big}).out, HasSubstr("kubectl-too-large"));
   EXPECT_THAT(kubectl({"apply", "-f", big}).err, HasSubstr("Too long"));
 
@@ -119,16 +120,19 @@ TEST_F(Publishers, KubectlInstallsAndUninstallsWhatSplitWrites) {
   const std::string big =
       file("big.yaml", format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: big}}, data: {{a: {}}}}}",
                               std::string(300000, 'x')));
-  const std::string pod = file("pod.yaml",
-                               "{apiVersion: v1, kind: Pod, metadata: {name: bare, namespace: $NS-app}, "
-                               "spec: {containers: [{name: a, image: a}]}}");
+  // An older kubectl cannot wait for the default account of a new namespace.
+  const std::string pod_ns = kubernetes_is_before(31) ? "$NS" : "$NS-app";
+  const std::string pod =
+      file("pod.yaml", format("{{apiVersion: v1, kind: Pod, metadata: {{name: bare, namespace: {}}}, "
+                              "spec: {{containers: [{{name: a, image: a}}]}}}}",
+                              pod_ns));
   ASSERT_TRUE(succeeded(keelson({"split", "-f", release(), "-f", big, "-f", pod, "--out", "the release"})));
   EXPECT_FALSE(has_file("the release/03.yaml"));
   EXPECT_THAT(os::read_file(folder() / "the release/02.yaml").value(), HasSubstr("# The first Widget."));
 
   ASSERT_TRUE(succeeded(run("sh", {"the release/install.sh"})));
   EXPECT_TRUE(exists("Widget.$GROUP", "$NS-app/first"));
-  EXPECT_TRUE(exists("Pod", "$NS-app/bare"));
+  EXPECT_TRUE(exists("Pod", pod_ns + "/bare"));
   EXPECT_TRUE(exists("ConfigMap", "big"));
 
   ASSERT_TRUE(succeeded(run("sh", {"the release/uninstall.sh"})));
