@@ -1,6 +1,7 @@
 #include "os/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -11,7 +12,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "os/descriptor.hpp"
 
 namespace keelson::os {
 namespace {
@@ -74,6 +74,33 @@ bool write_all(const Descriptor& file, std::string_view bytes) {
   return true;
 }
 
+// A temporary folder gets this mode once it is locked, so one with the mode and no lock has lost its owner.
+// Unlike a file, the mark is not in the way of programs that are given the folder.
+constexpr mode_t kClaimed = S_ISVTX | S_IRWXU;
+
+// Invalid if somebody holds it.
+Descriptor lock_folder(const Path& path) {
+  Descriptor folder{::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
+  return folder && ::flock(folder.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(folder) : Descriptor{};
+}
+
+bool is_claimed(const Path& path) {
+  struct stat facts {};
+  return ::lstat(path.c_str(), &facts) == 0 && facts.st_uid == ::geteuid() &&
+         facts.st_mode == (S_IFDIR | kClaimed);
+}
+
+void remove_abandoned(const Path& parent, std::string_view pattern) {
+  std::error_code ended, ignored;
+  const std::string_view prefix = pattern.substr(0, pattern.rfind('-') + 1);
+  for (std::filesystem::directory_iterator entry{parent, ended}, end; !ended && entry != end;
+       entry.increment(ended)) {
+    const std::string name = entry->path().filename();
+    if (name.size() != pattern.size() || !name.starts_with(prefix) || !is_claimed(entry->path())) continue;
+    if (const Descriptor lock = lock_folder(entry->path())) remove_all(entry->path(), ignored);
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> environment(const std::string& name) {
@@ -117,20 +144,28 @@ Result<> write_file(const Path& path, std::string_view bytes, Access access) {
   return unwritable(path, number);
 }
 
-Result<TemporaryFolder> TemporaryFolder::create(std::string_view prefix) {
+Result<TemporaryFolder> TemporaryFolder::create(std::string_view prefix, const Path& parent) {
   std::error_code ignored;
-  const Path parent = std::filesystem::absolute(environment("TMPDIR").value_or("/tmp"), ignored);
-  std::string name = parent / format("{}-XXXXXX", prefix);
-  if (::mkdtemp(name.data()) == nullptr) return unwritable(parent, errno);
-  return TemporaryFolder{name};
+  const Path place =
+      absolute(parent.empty() ? Path{environment("TMPDIR").value_or("/tmp")} : parent, ignored);
+  const std::string pattern = format("{}-XXXXXX", prefix);
+  remove_abandoned(place, pattern);
+  std::string name = place / pattern;
+  if (::mkdtemp(name.data()) == nullptr) return unwritable(place, errno);
+  Descriptor lock = lock_folder(name);
+  if (lock) ::fchmod(lock.get(), kClaimed);
+  return TemporaryFolder{name, std::move(lock)};
 }
 
-TemporaryFolder::TemporaryFolder(Path path) : path_(std::move(path)) {}
+TemporaryFolder::TemporaryFolder(Path path, Descriptor lock)
+    : path_(std::move(path)), lock_(std::move(lock)) {}
 
-TemporaryFolder::TemporaryFolder(TemporaryFolder&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+TemporaryFolder::TemporaryFolder(TemporaryFolder&& other) noexcept
+    : path_(std::exchange(other.path_, {})), lock_(std::move(other.lock_)) {}
 
 TemporaryFolder& TemporaryFolder::operator=(TemporaryFolder&& other) noexcept {
   path_.swap(other.path_);
+  std::swap(lock_, other.lock_);
   return *this;
 }
 

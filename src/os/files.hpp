@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "keelson/diagnostic.hpp"
+#include "os/descriptor.hpp"
 #include "os/runtime.hpp"
 
 namespace keelson::os {
@@ -41,10 +42,11 @@ enum class Access {
 // Readers see the old content or the new, never a part. The folder must exist.
 Result<> write_file(const Path& path, std::string_view bytes, Access access = Access::Private);
 
-// A new folder under $TMPDIR that only the owner may enter. It is removed with all that it holds.
+// A new folder that only the owner may enter, in `parent` or else $TMPDIR. It is removed with all that it
+// holds: by this object or, if the process is killed, when the next one with its prefix is made beside it.
 class TemporaryFolder {
  public:
-  static Result<TemporaryFolder> create(std::string_view prefix = "keelson");
+  static Result<TemporaryFolder> create(std::string_view prefix = "keelson", const Path& parent = {});
 
   TemporaryFolder(TemporaryFolder&& other) noexcept;
   TemporaryFolder& operator=(TemporaryFolder&& other) noexcept;
@@ -53,8 +55,10 @@ class TemporaryFolder {
   const Path& path() const { return path_; }
 
  private:
-  explicit TemporaryFolder(Path path);
+  TemporaryFolder(Path path, Descriptor lock);
+
   Path path_;
+  Descriptor lock_;
 };
 
 }  // namespace keelson::os

@@ -6,7 +6,6 @@
 #include "os/process.hpp"
 #include "sandbox/pod_status.hpp"
 #include "sandbox/releases.hpp"
-#include "sandbox/scratch.hpp"
 
 namespace keelson::sandbox {
 namespace {
@@ -80,7 +79,7 @@ Result<> install(os::Runtime& runtime, const ProgramSources& sources, const std:
                  const Progress& progress) {
   std::error_code error;
   create_directories(sources.cache, error);
-  const auto scratch = Scratch::create(sources.cache, ".installing-");
+  const auto scratch = os::TemporaryFolder::create(".installing", sources.cache);
   if (!scratch) return scratch.error();
   std::vector<std::string> failures;
   const auto keep = [&](const os::Path& prefix, const Result<>& installed) {

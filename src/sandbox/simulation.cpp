@@ -32,7 +32,7 @@ Result<Description> Simulation::start(const Options& options) {
   const auto programs =
       provide_programs(runtime_, ProgramSources::from_environment(), options.kube_version, progress);
   if (!programs) return programs.error();
-  auto folder = Scratch::create(os::environment("TMPDIR").value_or("/tmp"), "keelson-sandbox-");
+  auto folder = os::TemporaryFolder::create("keelson-sandbox");
   if (!folder) return folder.error();
   folder_.emplace(std::move(*folder));
   link_tools(*programs, folder_->path() / "bin");

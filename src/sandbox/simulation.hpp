@@ -2,11 +2,11 @@
 
 #include <optional>
 
+#include "os/files.hpp"
 #include "sandbox/backends.hpp"
 #include "sandbox/control_plane.hpp"
 #include "sandbox/relay.hpp"
 #include "sandbox/sandbox.hpp"
-#include "sandbox/scratch.hpp"
 
 namespace keelson::sandbox {
 
@@ -33,7 +33,7 @@ class Simulation {
   Result<std::string> open_to_clients(const Options& options);
 
   os::Runtime& runtime_;
-  std::optional<Scratch> folder_;
+  std::optional<os::TemporaryFolder> folder_;
   os::Descriptor egress_;
   std::optional<ControlPlane> control_plane_;
   std::optional<cluster::Api> api_;

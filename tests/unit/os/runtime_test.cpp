@@ -65,11 +65,30 @@ TEST(Files, TemporaryOnesArePrivateAndRemoved) {
     ASSERT_TRUE(write_file(file, "old"));
     ASSERT_TRUE(write_file(file, "new"));
     EXPECT_EQ(read_file(file).value(), "new");
-    EXPECT_EQ(std::filesystem::status(folder.path()).permissions(), perms::owner_all);
+    EXPECT_EQ(std::filesystem::status(folder.path()).permissions(), perms::owner_all | perms::sticky_bit);
     EXPECT_EQ(std::filesystem::status(file).permissions(), perms::owner_read | perms::owner_write);
   }
   EXPECT_FALSE(std::filesystem::exists(file.parent_path()));
   EXPECT_EQ(write_file(file, "lost").error().code, "unwritable-file");
+}
+
+TEST(Files, OnlyAbandonedTemporaryOnesAreSwept) {
+  const auto parent = TemporaryFolder::create().value();
+  const auto in_use = TemporaryFolder::create("box", parent.path()).value();
+  const Path abandoned = parent.path() / "box-killed", foreign = parent.path() / "box-drafts";
+  const Path unrelated = parent.path() / "bag-killed", link = parent.path() / "box-linked";
+  for (const Path& path : {abandoned, foreign, unrelated}) {
+    create_directory(path);
+    ASSERT_TRUE(write_file(path / "key", ""));
+    permissions(path,
+                path == foreign ? std::filesystem::perms::owner_all : status(in_use.path()).permissions());
+  }
+  create_directory_symlink(unrelated, link);
+
+  ASSERT_TRUE(TemporaryFolder::create("box", parent.path()));
+
+  EXPECT_FALSE(exists(abandoned));
+  for (const Path& path : {in_use.path(), foreign, link / "key"}) EXPECT_TRUE(exists(path)) << path;
 }
 
 TEST(Host, TellsLivingProcessesFromEndedOnes) {

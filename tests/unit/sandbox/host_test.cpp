@@ -5,26 +5,9 @@
 #include "base/tasks.hpp"
 #include "sandbox/certificates.hpp"
 #include "sandbox/relay.hpp"
-#include "sandbox/scratch.hpp"
 
 namespace keelson::sandbox {
 namespace {
-
-TEST(ScratchFolders, OnlyAbandonedOnesAreSwept) {
-  const auto parent = os::TemporaryFolder::create();
-  const auto in_use = Scratch::create(parent->path(), "box-");
-  const os::Path abandoned = parent->path() / "box-killed";
-  const os::Path foreign = parent->path() / "box-notes";
-  copy(in_use->path(), abandoned);
-  create_directory(foreign);
-
-  const os::Path brief = Scratch::create(parent->path(), "box-")->path();
-
-  EXPECT_EQ(status(in_use->path()).permissions(), std::filesystem::perms::owner_all);
-  EXPECT_TRUE(exists(foreign));
-  EXPECT_FALSE(exists(abandoned));
-  EXPECT_FALSE(exists(brief));
-}
 
 TEST(Ports, ReservedOnesAreNotHandedOutAgain) {
   std::vector<os::Port> ports;
