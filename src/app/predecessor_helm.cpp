@@ -5,6 +5,7 @@
 
 #include "app/predecessor.hpp"
 #include "base/encoding.hpp"
+#include "base/limits.hpp"
 #include "base/scope_exit.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
@@ -14,8 +15,7 @@
 namespace keelson::app {
 namespace {
 
-constexpr std::size_t kLargestRelease = std::size_t{256} << 20;
-
+// It stops once the text is past the limit.
 std::optional<std::string> gunzip(std::string bytes) {
   constexpr int kGzipWindow = 15 + 16;
   z_stream stream{.next_in = reinterpret_cast<Bytef*>(bytes.data()),
@@ -23,21 +23,27 @@ std::optional<std::string> gunzip(std::string bytes) {
   if (inflateInit2(&stream, kGzipWindow) != Z_OK) return std::nullopt;
   const ScopeExit end{[&] { inflateEnd(&stream); }};
   std::string text, buffer(std::size_t{64} << 10, '\0');
-  for (int state = Z_OK; state == Z_OK && text.size() <= kLargestRelease;) {
+  for (int state = Z_OK; state == Z_OK;) {
     stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
     stream.avail_out = static_cast<uInt>(buffer.size());
     state = inflate(&stream, Z_NO_FLUSH);
     text.append(buffer, 0, buffer.size() - stream.avail_out);
-    if (state == Z_STREAM_END) return text;
+    if (state == Z_STREAM_END || text.size() > limits::kHelmRelease) return text;
   }
   return std::nullopt;
 }
 
-// Helm encodes it once more than a Secret needs. Null if it cannot be read.
-Json decode_release(const Json& secret) {
+// Helm encodes it once more than a Secret needs. The error completes "a revision that ...".
+Result<Json> decode_release(const Json& secret) {
   auto bytes = base64_decode(base64_decode(text_at(secret, "data.release")).value_or(""));
   if (bytes && bytes->starts_with("\x1f\x8b")) bytes = gunzip(std::move(*bytes));
-  return parse_json(bytes.value_or("")).value_or(nullptr);
+  if (bytes && bytes->size() > limits::kHelmRelease) {
+    return Diagnostic{.message =
+                          format("unpacks to more than the limit of {} MiB", limits::kHelmRelease >> 20)};
+  }
+  auto release = parse_json(bytes.value_or(""));
+  if (!release || !at(*release, "manifest").is_string()) return Diagnostic{.message = "cannot be read"};
+  return std::move(*release);
 }
 
 Diagnostic unusable_release(const std::string& title, std::string_view why, std::string help) {
@@ -67,12 +73,13 @@ Result<Predecessor> find_helm_release(const ReleaseSearch& search) {
   }
   // An upgrade that failed has left objects of its own, beside those of the last one that worked.
   for (const auto& [number, secret] : std::views::reverse(revisions)) {
-    const Json release = decode_release(*secret);
-    if (!at(release, "manifest").is_string()) {
-      return unusable_release(found.title, format("has a revision {} that cannot be read", number),
+    const auto release = decode_release(*secret);
+    if (!release) {
+      return unusable_release(found.title,
+                              format("has a revision {} that {}", number, release.error().message),
                               "`keelson apply --name` takes over the objects of a bundle without it");
     }
-    auto manifests = read_manifests(text_at(release, "manifest"), found.title);
+    auto manifests = read_manifests(text_at(*release, "manifest"), found.title);
     for (Object& object : schema::prepare(std::move(manifests.objects), search.served, search.ns).objects) {
       if (!object.key.name.empty() && found.members.insert(object.key).second)
         found.manifests.push_back(std::move(object));

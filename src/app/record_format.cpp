@@ -6,12 +6,13 @@
 #include <memory>
 #include <new>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace keelson::app {
 namespace {
 
-constexpr std::size_t kLargestDecompressed = std::size_t{1} << 29;
+constexpr const char* kMalformed = "cannot be read";
 constexpr std::int64_t kMostParts = 1024;
 
 // Fed line by line, so that a large bundle is never held as one text.
@@ -44,26 +45,33 @@ class Compressor {
   std::string buffer_ = std::string(ZSTD_CStreamOutSize(), '\0'), bytes_;
 };
 
-std::optional<std::string> decompress(std::string_view bytes) {
+// Line by line, so that neither a large bundle nor a small bomb is ever held as one text.
+Result<void, std::string> each_line(std::string_view bytes, const std::function<bool(Json&)>& take) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
-  std::string text, buffer(ZSTD_DStreamOutSize(), '\0');
-  for (ZSTD_inBuffer in{bytes.begin(), bytes.size(), 0}; text.size() <= kLargestDecompressed;) {
+  const auto take_line = [&](std::string_view whole) {
+    auto value = parse_json(whole);
+    return value && take(*value);
+  };
+  std::string line, buffer(ZSTD_DStreamOutSize(), '\0');
+  ZSTD_inBuffer in{bytes.begin(), bytes.size(), 0};
+  for (std::size_t total = 0; total <= limits::kRecordBytes;) {
     ZSTD_outBuffer out{buffer.data(), buffer.size(), 0};
     const std::size_t pending = ZSTD_decompressStream(context.get(), &out, &in);
-    if (ZSTD_isError(pending) != 0) break;
-    text.append(buffer, 0, out.pos);
-    if (pending == 0) return in.pos == in.size ? std::optional{std::move(text)} : std::nullopt;
-    if (in.pos == in.size && out.pos < out.size) break;
+    if (ZSTD_isError(pending) != 0) return std::string{kMalformed};
+    total += out.pos;
+    std::string_view text{buffer.data(), out.pos};
+    for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+      if (!take_line(line.append(text.substr(0, end)))) return std::string{kMalformed};
+      line.clear();
+      text.remove_prefix(end + 1);
+    }
+    if (line.append(text).size() > limits::kRecordLine) {
+      return format("has an entry that is larger than the limit of {} MiB", limits::kRecordLine >> 20);
+    }
+    if (pending == 0 && in.pos == in.size && (line.empty() || take_line(line))) return {};
+    if (pending == 0 || (in.pos == in.size && out.pos < out.size)) return std::string{kMalformed};
   }
-  return std::nullopt;
-}
-
-bool each_line(std::string_view bytes, const std::function<bool(Json&)>& take) {
-  const auto text = decompress(bytes);
-  return text && std::ranges::all_of(split(trim(*text), '\n'), [&](std::string_view line) {
-           auto value = parse_json(line);
-           return value && take(*value);
-         });
+  return format("unpacks to more than the limit of {} MiB", limits::kRecordBytes >> 20);
 }
 
 Json blob_to_json(const Blob& blob) { return JsonObject{{"digest", blob.digest}, {"parts", blob.parts}}; }
@@ -142,7 +150,7 @@ std::string encode_inventory(const Record& record) {
   return compressor.finish();
 }
 
-bool decode_inventory(std::string_view bytes, Record& into) {
+Result<void, std::string> decode_inventory(std::string_view bytes, Record& into) {
   return each_line(bytes, [&](const Json& line) {
     const ObjectKey key{string_at(line, "group"), string_at(line, "kind"), string_at(line, "namespace"),
                         string_at(line, "name")};
@@ -164,10 +172,10 @@ std::string encode_manifests(const Objects& objects) {
   return compressor.finish();
 }
 
-std::optional<Objects> decode_manifests(std::string_view bytes) {
+Result<Objects, std::string> decode_manifests(std::string_view bytes) {
   Objects objects;
   std::optional<Json> origin;
-  const bool whole = each_line(bytes, [&](Json& line) {
+  const auto whole = each_line(bytes, [&](Json& line) {
     if (!origin) {
       origin = std::move(line);
       return true;
@@ -179,7 +187,8 @@ std::optional<Objects> decode_manifests(std::string_view bytes) {
     origin.reset();
     return !object.key.kind.empty();
   });
-  if (!whole || origin) return std::nullopt;
+  if (!whole) return whole.error();
+  if (origin) return std::string{kMalformed};
   return objects;
 }
 

@@ -6,7 +6,7 @@
 
 #include "app/record.hpp"
 
-// The bytes of a record. A decoder gives none for anything malformed.
+// The bytes of a record. A decoder refuses anything malformed; its error completes "the part ...".
 namespace keelson::app {
 
 inline constexpr int kRecordFormat = 1;
@@ -23,9 +23,9 @@ std::optional<Index> decode_index(std::string_view bytes);
 
 // These are compressed.
 std::string encode_inventory(const Record& record);
-bool decode_inventory(std::string_view bytes, Record& into);
+Result<void, std::string> decode_inventory(std::string_view bytes, Record& into);
 
 std::string encode_manifests(const Objects& objects);
-std::optional<Objects> decode_manifests(std::string_view bytes);
+Result<Objects, std::string> decode_manifests(std::string_view bytes);
 
 }  // namespace keelson::app

@@ -108,11 +108,12 @@ Result<std::optional<Record>> Store::load(bool salvage) {
   record.deleting = index->deleting;
   const Result<std::string> inventory =
       index->inventory ? get(*index->inventory) : data_of(*head, "inventory");
-  if (inventory && decode_inventory(*inventory, record)) return std::optional{std::move(record)};
+  const auto decoded = decode_inventory(inventory ? *inventory : "", record);
+  if (decoded) return std::optional{std::move(record)};
   // Another run may have replaced the head, and tidied its parts away, while we were reading.
   const Json now = api_.find(secret(app_.record_name()), cluster::Detail::Metadata).value_or(*head);
   if (text_at(now, "metadata.resourceVersion") != version_) return load(salvage);
-  return fail_unless_salvaging(inventory ? damaged(app_, "its list of objects cannot be read")
+  return fail_unless_salvaging(inventory ? damaged(app_, "its list of objects " + decoded.error())
                                          : inventory.error());
 }
 
@@ -142,10 +143,10 @@ Result<std::string> Store::get(const Blob& blob) {
 
 Result<Objects> Store::manifests(const Revision& revision) {
   auto bytes = get(revision.manifests);
-  auto objects = bytes ? decode_manifests(*bytes) : std::nullopt;
+  auto objects = bytes ? decode_manifests(*bytes) : std::string{};
   if (objects) return std::move(*objects);
   Diagnostic error =
-      bytes ? damaged(app_, format("revision {} cannot be read", revision.number)) : bytes.error();
+      bytes ? damaged(app_, format("revision {} {}", revision.number, objects.error())) : bytes.error();
   if (error.code == "damaged-record") error.help = "apply the app's manifests with --rebuild-record";
   return error;
 }

@@ -2,6 +2,7 @@
 
 #include <boost/json/parse.hpp>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace keelson {
@@ -28,14 +29,35 @@ const Json& or_null(const Json* value) {
   return value != nullptr ? *value : kNull;
 }
 
+// Counted before they are built, as each takes twelve times the two bytes that spell the shortest.
+bool has_too_many_values(std::string_view text) {
+  if (text.size() <= 2 * limits::kValues) return false;
+  std::size_t values = 0;
+  bool quoted = false, escaped = false;
+  for (const char c : text) {
+    if (!quoted && (c == ',' || c == '[' || c == '{') && ++values > limits::kValues) return true;
+    if (c == '"' && !escaped) quoted = !quoted;
+    escaped = c == '\\' && !escaped;
+  }
+  return false;
+}
+
 }  // namespace
 
 Result<Json> parse_json(std::string_view text) {
+  if (has_too_many_values(text)) {
+    return Diagnostic{.code = "too-many-values",
+                      .message = format("it has more than the limit of {} values", limits::kValues)};
+  }
   boost::json::parse_options options;
   options.max_depth = kMaxJsonDepth;
   options.allow_invalid_utf8 = true;
   boost::json::error_code error;
   Json value = boost::json::parse(text, error, {}, options);
+  if (error == boost::json::error::too_deep) {
+    return Diagnostic{.code = "too-deep",
+                      .message = format("it is nested deeper than the limit of {} levels", kMaxJsonDepth)};
+  }
   if (error) return Diagnostic{.code = "bad-json", .message = "invalid JSON: " + error.message()};
   return value;
 }

@@ -18,6 +18,7 @@ std::optional<Escape> unprintable(std::string_view text) {
   if (byte(0) < 0x20 || byte(0) == 0x7F) return Escape{byte(0), 1};
   if (byte(0) == 0xC2 && byte(1) >= 0x80 && byte(1) <= 0x9F) return Escape{byte(1), 2};
   if (byte(0) != 0xE2 && byte(0) != 0xEF) return std::nullopt;
+  if ((byte(1) & 0xC0) != 0x80 || (byte(2) & 0xC0) != 0x80) return std::nullopt;
   const unsigned point = (byte(0) & 0x0F) << 12 | (byte(1) & 0x3F) << 6 | (byte(2) & 0x3F);
   const bool forbidden = point == 0x2028 || point == 0x2029 || point == 0xFEFF || point >= 0xFFFE;
   return forbidden ? std::optional{Escape{point, 3}} : std::nullopt;

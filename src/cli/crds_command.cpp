@@ -4,6 +4,7 @@
 #include "cli/operation.hpp"
 #include "keelson/crds.hpp"
 #include "report/diagnostics.hpp"
+#include "report/printable.hpp"
 
 namespace keelson::cli {
 namespace {
@@ -41,7 +42,9 @@ int run_crds_convert(const Inputs& inputs) {
   const auto converted = bundle ? convert_removed_versions(*bundle) : bundle.error();
   report::print(converted ? converted->warnings : converted.error());
   if (!converted) return kFailure;
-  report::standard_console().out.write(converted->yaml);
+  // A file or a pipe must get the manifests exactly.
+  const report::Stream out = report::standard_console().out;
+  out.write(out.is_terminal() ? report::printable(converted->yaml) : converted->yaml);
   return kSuccess;
 }
 

@@ -6,6 +6,7 @@
 #include "report/app_report.hpp"
 #include "report/diagnostics.hpp"
 #include "report/json_forms.hpp"
+#include "report/printable.hpp"
 
 namespace keelson::cli {
 namespace {
@@ -40,8 +41,9 @@ int run_list(const ListArguments& arguments) {
         print_apps(*apps, arguments, console);
         if (apps->empty() && !flags.output.quiet && flags.output.format != "json") {
           const std::string& ns = flags.app.ns.empty() ? client.default_namespace() : flags.app.ns;
-          console.err.write(format("There are no apps in {}.\n",
-                                   arguments.all_namespaces ? "any namespace" : "namespace " + ns));
+          console.err.write(
+              format("There are no apps in {}.\n",
+                     arguments.all_namespaces ? "any namespace" : "namespace " + report::printable_line(ns)));
         }
         return kSuccess;
       });

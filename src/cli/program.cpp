@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <exception>
+#include <new>
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -17,6 +18,12 @@ namespace {
 int run_guarded(const Command& command, const report::Console& console) {
   try {
     return command.run();
+  } catch (const std::bad_alloc&) {
+    const Diagnostic shortage{.code = "out-of-memory",
+                              .message = "keelson ran out of memory",
+                              .help = "allow it more, or give it less input"};
+    console.err.write(report::render(shortage, console.err.style));
+    return command.failure_code;
   } catch (const std::exception& error) {
     const Diagnostic bug{.code = "internal-error",
                          .message = format("keelson stopped on an internal error: {}", error.what()),

@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "base/encoding.hpp"
+#include "base/limits.hpp"
 #include "base/scope_exit.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
@@ -28,6 +29,9 @@ std::string content_type_of(Patch type) {
 Reply<Json> body_of(const Reply<Response>& response) {
   if (!response) return response.error();
   auto body = parse_json(response->body);
+  if (!body && body.error().code != "bad-json") {
+    return Error{Fault::Unusable, response->status, "the reply is refused: " + body.error().message};
+  }
   if (!body || !body->is_object()) {
     return Error{Fault::Unusable, response->status, "the reply is not a Kubernetes API object"};
   }
@@ -41,6 +45,11 @@ std::string sort_of(const Request& request) {
   return request.method + std::string{request.method == "POST" ? path : path.substr(0, path.rfind('/'))};
 }
 
+// A proxy would take ".." for a step up, to the namespace.
+std::string path_segment(std::string_view name) {
+  return name == "." ? "%2E" : name == ".." ? "%2E%2E" : percent_encode(name);
+}
+
 // A cold watch cache asks for a pause of seconds, but is usually warm within milliseconds.
 bool is_cold_cache(const Error& error) { return contains(error.message, "storage is (re)initializing"); }
 
@@ -51,9 +60,9 @@ Target target_of(const Resource& resource, const ObjectKey& key) { return {resou
 std::string path_of(const Resource& resource, std::string_view ns, std::string_view name) {
   std::string path = resource.group.empty() ? "/api/" : "/apis/" + percent_encode(resource.group) + "/";
   path += percent_encode(resource.version);
-  if (resource.namespaced && !ns.empty()) path += "/namespaces/" + percent_encode(ns);
+  if (resource.namespaced && !ns.empty()) path += "/namespaces/" + path_segment(ns);
   path += "/" + percent_encode(resource.plural);
-  if (!name.empty()) path += "/" + percent_encode(name);
+  if (!name.empty()) path += "/" + path_segment(name);
   return path;
 }
 
@@ -174,9 +183,13 @@ Reply<Page> Api::list(const Query& query) {
       all.items.clear();
     }
     std::ranges::move(current.items, std::back_inserter(all.items));
-    return true;
+    return all.items.size() <= limits::kListedObjects;
   });
   if (!listed) return listed.error();
+  if (all.items.size() > limits::kListedObjects) {
+    return Error{Fault::Unusable, 200,
+                 format("the list is longer than the limit of {} objects", limits::kListedObjects)};
+  }
   return all;
 }
 

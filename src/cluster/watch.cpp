@@ -58,6 +58,9 @@ Reply<> watch(Api& api, const Query& query, std::string resource_version, const 
     std::optional<Error> error;
     const Exchange exchange = api.cluster().stream(request, [&](std::string_view line) {
       auto event = parse_json(line);
+      if (!event && event.error().code != "bad-json") {
+        error = Error{Fault::Unusable, 200, "an event is refused: " + event.error().message};
+      }
       if (!event) return trim(line).empty();  // Cut short: resume from the last whole event.
       const std::string type = string_at(*event, "type");
       Json& object = make_at(*event, "object");

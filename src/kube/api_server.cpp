@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "kube/credentials.hpp"
+#include "kube/line_reader.hpp"
 #include "kube/wire.hpp"
 
 namespace keelson::kube {
@@ -17,10 +18,7 @@ constexpr std::size_t kStreamsPerLink = 96;
 // first few ride along with them, to save a handshake.
 constexpr std::size_t kWatchesOnFirstLink = 16;
 
-constexpr std::size_t kLongestLine = 32 * os::kMebibyte;
 constexpr Duration kLongestWatch = 1h;
-
-using OnLine = std::function<bool(std::string_view)>;
 
 // Where requests are addressed: TLS verifies the URL's host, so a tls-server-name must stand there.
 std::string base_url(const Server& server) {
@@ -30,29 +28,6 @@ std::string base_url(const Server& server) {
   }
   return url.redacted();
 }
-
-// Cuts a stream into lines, looking at each byte once however many pieces a line comes in.
-class LineReader {
- public:
-  explicit LineReader(const OnLine& on_line) : on_line_(on_line) {}
-
-  bool read(std::string& unread) {
-    std::size_t start = 0;
-    for (auto end = unread.find('\n', searched_); end != std::string::npos; end = unread.find('\n', start)) {
-      if (end > start && !on_line_(std::string_view{unread}.substr(start, end - start))) return false;
-      start = end + 1;
-    }
-    unread.erase(0, start);
-    searched_ = unread.size();
-    return !overflowed();
-  }
-
-  bool overflowed() const { return searched_ > kLongestLine; }
-
- private:
-  const OnLine& on_line_;
-  std::size_t searched_ = 0;
-};
 
 class ApiServer final : public cluster::Cluster {
  public:
@@ -76,7 +51,8 @@ class ApiServer final : public cluster::Cluster {
     LineReader lines{on_line};
     auto result = exchange(request, [&](std::string& unread) { return lines.read(unread); });
     if (lines.overflowed()) {
-      const std::string reason = "one event is larger than the limit of " + os::describe_size(kLongestLine);
+      const std::string reason =
+          "one event is larger than the limit of " + os::describe_size(limits::kWatchEvent);
       return to_no_response({os::HttpError::Kind::TooLarge, reason}, address());
     }
     if (result && result->status == 200 && !result->body.empty()) on_line(std::exchange(result->body, {}));

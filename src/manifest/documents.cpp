@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "manifest/unicode.hpp"
 
@@ -56,15 +57,29 @@ std::optional<Diagnostic> other_format(std::string_view text, std::string_view f
                         "use the address of the raw file"};
 }
 
+Diagnostic too_many(std::string_view things, std::size_t limit, std::string_view file) {
+  return {.code = "file-too-large",
+          .message = format("this file has more than the limit of {} {}", limit, things),
+          .where = {std::string{file}},
+          .help = "split it"};
+}
+
+std::string_view after_blanks(std::string_view text) {
+  return text.substr(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
+}
+
 }  // namespace
 
 bool looks_like_json(std::string_view text) {
-  text = trim(text);
-  return text.starts_with('{') && trim(text.substr(1)).starts_with('"');
+  text = after_blanks(text);
+  return text.starts_with('{') && after_blanks(text.substr(1)).starts_with('"');
 }
 
 Documents::Documents(std::string_view bytes, std::string_view file) {
   cut_at_separators(decode(bytes, file), file);
+  if (documents_.size() <= limits::kDocuments) return;
+  documents_.clear();
+  diagnostics_.push_back(too_many("documents", limits::kDocuments, file));
 }
 
 std::string_view Documents::decode(std::string_view bytes, std::string_view file) {
@@ -90,7 +105,10 @@ std::string_view Documents::decode(std::string_view bytes, std::string_view file
   }
   // kubectl ends every line, which a block scalar at the end of the file can see.
   if (!text.empty() && !text.ends_with('\n')) replace_with(format("{}\n", text));
-  return text;
+  if (text.size() <= limits::kLines || static_cast<std::size_t>(line_breaks_in(text)) <= limits::kLines)
+    return text;
+  diagnostics_.push_back(too_many("lines", limits::kLines, file));
+  return {};
 }
 
 void Documents::cut_at_separators(std::string_view text, std::string_view file) {
@@ -103,7 +121,7 @@ void Documents::cut_at_separators(std::string_view text, std::string_view file) 
     const std::string_view line = without_mark(text.substr(position, next - position));
     if (line.starts_with("---")) {
       const auto rest = trim(line.substr(3));
-      if (!rest.empty() && !rest.starts_with('#')) {
+      if (!rest.empty() && !rest.starts_with('#') && diagnostics_.size() <= limits::kProblems) {
         diagnostics_.push_back(
             {.code = "bad-separator",
              .message = "a line that starts with `---` ends a document, and only a comment may follow",
@@ -121,9 +139,10 @@ void Documents::cut_at_separators(std::string_view text, std::string_view file) 
 }
 
 void Documents::add(Document document) {
+  if (documents_.size() > limits::kDocuments) return;
   document.text = without_mark(document.text);
   // JSON values need no separator.
-  while (looks_like_json(document.text)) {
+  while (looks_like_json(document.text) && documents_.size() <= limits::kDocuments) {
     const auto length = json_object_length(document.text);
     if (!length || !looks_like_json(document.text.substr(*length))) break;
     const std::string_view taken = document.text.substr(0, document.text.find('{', *length));

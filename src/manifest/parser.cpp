@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/encoding.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "manifest/scalar.hpp"
 #include "manifest/syntax_error.hpp"
@@ -17,9 +18,9 @@
 namespace keelson {
 namespace {
 
-constexpr std::size_t kAliasAllowance = std::size_t{32} << 20;
 constexpr std::size_t kAliasAllowancePerByte = 16;
 constexpr int kMostRespellings = 200;  // Each one reads the document again.
+constexpr std::size_t kMostReread = std::size_t{256} << 20;
 constexpr std::string_view kStandardTags = "tag:yaml.org,2002:";
 
 std::string_view text_of(const yaml_char_t* text) {
@@ -30,24 +31,34 @@ std::string_view text_of(const yaml_char_t* text) {
 struct Extent {
   std::size_t bytes = sizeof(Json);
   std::size_t depth = 0;
+  std::size_t values = 1;
+  bool is_finite = true;
 };
 
 Extent extent_of(const Json& value) {
   Extent extent{.bytes = sizeof(Json) + text_at(value).size(), .depth = value.is_structured() ? 1U : 0U};
+  extent.is_finite = !value.is_double() || std::isfinite(value.get_double());
   const auto include = [&](const Json& child, std::size_t key_bytes) {
     const Extent inner = extent_of(child);
-    extent = {extent.bytes + key_bytes + inner.bytes, std::max(extent.depth, inner.depth + 1)};
+    extent = {extent.bytes + key_bytes + inner.bytes, std::max(extent.depth, inner.depth + 1),
+              extent.values + inner.values, extent.is_finite && inner.is_finite};
   };
   for (const Json& item : items_at(value)) include(item, 0);
   for (const auto& entry : members_at(value)) include(entry.value(), sizeof(Json) + entry.key().size());
   return extent;
 }
 
+// libyaml notices what is still open on the line after the last, which belongs to the next document.
+int last_written_line(const Document& document) {
+  const std::string_view written = document.text.substr(0, document.text.find_last_not_of(" \t\r\n") + 1);
+  return document.line + static_cast<int>(std::ranges::count(written, '\n'));
+}
+
 // Builds a value from one document's events. After the first error every step does nothing.
 class ValueBuilder {
  public:
-  ValueBuilder(const Document& document, const std::string& file, std::size_t& alias_allowance)
-      : document_(document), events_(document), file_(file), alias_allowance_(alias_allowance) {}
+  ValueBuilder(const Document& document, const std::string& file, ParseAllowance& allowance)
+      : document_(document), events_(document), file_(file), allowance_(allowance) {}
 
   Result<ParsedDocument> build() {
     advance();
@@ -58,8 +69,10 @@ class ValueBuilder {
       advance();
       expect_end();
     }
-    if (error_) return with_likely_cause(std::move(*error_), document_, context_line_);
-    return std::move(parsed_);
+    if (!error_) return std::move(parsed_);
+    error_->where.line = std::min(error_->where.line, last_written_line(document_));
+    if (error_->code != "bad-yaml") return std::move(*error_);
+    return with_likely_cause(std::move(*error_), document_, context_line_);
   }
 
   std::optional<std::string> respelt() const { return events_.respelt(); }
@@ -113,19 +126,31 @@ class ValueBuilder {
   }
 
   bool fits(std::size_t depth) {
-    if (depth <= kMaxJsonDepth) return true;
-    fail("too-deep", format("values are nested more than {} levels deep", kMaxJsonDepth));
+    if (depth <= limits::kNesting) return true;
+    fail("too-deep", format("values are nested deeper than the limit of {} levels", limits::kNesting));
     return false;
   }
 
   bool may_copy(const Extent& extent) {
-    if (extent.bytes <= alias_allowance_) {
-      alias_allowance_ -= extent.bytes;
+    if (extent.bytes <= allowance_.alias_bytes) {
+      allowance_.alias_bytes -= extent.bytes;
       return true;
     }
-    fail("alias-expansion", "YAML aliases expand to far more data than a cluster would take",
+    fail("alias-expansion",
+         format("YAML aliases expand to more than this file's limit of {} MiB", allowance_.alias_limit >> 20),
          "look for aliases that repeat other aliases");
     return false;
+  }
+
+  // A key is no value.
+  Json counted_node(std::size_t depth) {
+    if (allowance_.values == 0) {
+      fail("too-many-values", format("this file has more than the limit of {} values", limits::kValues),
+           "split it");
+      return {};
+    }
+    --allowance_.values;
+    return node(depth);
   }
 
   Json node(std::size_t depth) {
@@ -193,7 +218,7 @@ class ValueBuilder {
 
   Json sequence(std::size_t depth) {
     JsonArray items;
-    while (advance_before(YAML_SEQUENCE_END_EVENT)) items.push_back(node(depth));
+    while (advance_before(YAML_SEQUENCE_END_EVENT)) items.push_back(counted_node(depth));
     return items;
   }
 
@@ -205,7 +230,7 @@ class ValueBuilder {
       const bool merges = at_merge_key();
       Json name = key(depth);
       advance();
-      Json value = node(depth);
+      Json value = counted_node(depth);
       if (merges) {
         merge(value);
       } else {
@@ -224,7 +249,7 @@ class ValueBuilder {
       Entry& entry = entries_[i];
       merged = merged || entry.line == 0;
       const bool is_new = object.insert_or_assign(text_at(entry.key), std::move(entry.value)).second;
-      if (is_new || merged) continue;
+      if (is_new || merged || parsed_.warnings.size() == limits::kProblems) continue;
       parsed_.warnings.push_back(
           {.severity = Severity::Warning,
            .code = "repeated-key",
@@ -248,6 +273,7 @@ class ValueBuilder {
     if (name.is_null() || name.is_structured()) {
       fail("bad-yaml", format("invalid YAML: a key is {}", name.is_null() ? "null" : "a list or a map"),
            "quote the key");
+      return {};
     }
     return Json(to_json(name));
   }
@@ -268,7 +294,7 @@ class ValueBuilder {
   Document document_;
   YamlEvents events_;
   const std::string& file_;
-  std::size_t& alias_allowance_;
+  ParseAllowance& allowance_;
   std::map<std::string, Json, std::less<>> anchors_;
   std::vector<Entry> entries_;
   ParsedDocument parsed_;
@@ -279,22 +305,36 @@ class ValueBuilder {
 }  // namespace
 
 DocumentParser::DocumentParser(std::string_view file, std::size_t file_size)
-    : file_(file), alias_allowance_(kAliasAllowance + kAliasAllowancePerByte * file_size) {}
+    : file_(file),
+      allowance_{.alias_limit = std::min(limits::kAliasBytes + kAliasAllowancePerByte * file_size,
+                                         limits::kMostAliasBytes),
+                 .values = limits::kValues} {}
 
 Result<ParsedDocument> DocumentParser::parse(const Document& document) {
-  // What is not JSON after all may be YAML, whose parser also knows the line of an error.
-  if (looks_like_json(document.text)) {
-    if (auto value = parse_json(document.text)) {
-      const auto blank_lines = std::ranges::count(document.text.substr(0, document.text.find('{')), '\n');
-      return ParsedDocument{.value = std::move(*value),
-                            .line = document.line + static_cast<int>(blank_lines)};
+  // What is not JSON after all may be YAML, whose parser also knows the line of an error or a passed limit.
+  if (auto value = looks_like_json(document.text) ? parse_json(document.text) : Diagnostic{}) {
+    const auto blank_lines = std::ranges::count(document.text.substr(0, document.text.find('{')), '\n');
+    const int line = document.line + static_cast<int>(blank_lines);
+    const Extent extent = extent_of(*value);
+    if (!extent.is_finite) {
+      return Diagnostic{.code = "bad-json",
+                        .message = "invalid JSON: a number in this document is too large",
+                        .where = {file_, line},
+                        .help = "quote it if it is text"};
+    }
+    if (extent.depth <= limits::kNesting && extent.values <= allowance_.values) {
+      allowance_.values -= extent.values;
+      return ParsedDocument{.value = std::move(*value), .line = line};
     }
   }
+  const ParseAllowance before = allowance_;
   std::string respelt;
   for (int attempt = 0;; ++attempt) {
-    ValueBuilder builder{{attempt == 0 ? document.text : respelt, document.line}, file_, alias_allowance_};
+    allowance_ = before;
+    ValueBuilder builder{{attempt == 0 ? document.text : respelt, document.line}, file_, allowance_};
     auto parsed = builder.build();
-    auto next = parsed || attempt == kMostRespellings ? std::nullopt : builder.respelt();
+    const bool may_retry = attempt < kMostRespellings && attempt * document.text.size() < kMostReread;
+    auto next = !parsed && may_retry ? builder.respelt() : std::nullopt;
     if (!next) return parsed;
     respelt = std::move(*next);
   }

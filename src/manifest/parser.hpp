@@ -16,7 +16,14 @@ struct ParsedDocument {
   Diagnostics warnings;
 };
 
-// Parses the documents of one file, which share one allowance for what their aliases expand to.
+// What is left of a file's limits.
+struct ParseAllowance {
+  std::size_t alias_limit = 0;
+  std::size_t alias_bytes = alias_limit;
+  std::size_t values = 0;
+};
+
+// Parses the documents of one file, which share one allowance.
 // No diagnostic quotes a value: any of them may be a Secret's.
 class DocumentParser {
  public:
@@ -26,7 +33,7 @@ class DocumentParser {
 
  private:
   std::string file_;
-  std::size_t alias_allowance_;
+  ParseAllowance allowance_;
 };
 
 // The line of each path, such as "spec.ports[0].name", or of the nearest thing above it that is written out.

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "manifest/parser.hpp"
 #include "manifest/shape.hpp"
@@ -63,12 +64,13 @@ class DocumentContents {
   }
 
   void collect(Json value, const std::string& path) {
-    if (value.is_null() || is_local_config(value)) return;
+    if (value.is_null() || is_local_config(value) || errors_ > limits::kProblems) return;
     const Json* items = find_at(value, "items");
     if (items != nullptr && (items->is_array() || (items->is_null() && path.empty()))) {
       return collect_items(value, path);
     }
     auto problems = shape_problems(value, file_);
+    errors_ += problems.size();
     for (ShapeProblem& problem : problems) {
       problems_.emplace_back(remember(path_within(path, problem.path)), std::move(problem.diagnostic));
     }
@@ -77,7 +79,7 @@ class DocumentContents {
 
   void collect_items(Json& list, const std::string& path) {
     const ObjectKey key = key_of(list);
-    if (!key.kind.ends_with("List") && !key.name.empty()) {
+    if (!key.kind.ends_with("List") && !key.name.empty() && problems_.size() < limits::kProblems) {
       problems_.emplace_back(
           remember(path_within(path, "items")),
           Diagnostic{.severity = Severity::Warning,
@@ -96,6 +98,7 @@ class DocumentContents {
   std::vector<std::string> paths_;
   std::vector<std::pair<std::size_t, Json>> bodies_;
   std::vector<std::pair<std::size_t, Diagnostic>> problems_;
+  std::size_t errors_ = 0;
 };
 
 // Keeps each document's text, and gives it the comments that stand between it and the one before.
@@ -123,6 +126,15 @@ class TextKeeper {
   std::shared_ptr<SourceText> last_;
 };
 
+// Past the limit on problems, warnings are dropped first. False if errors alone pass it.
+bool make_room(Diagnostics& diagnostics) {
+  for (std::size_t i = diagnostics.size(); i > 0 && diagnostics.size() > limits::kProblems; --i) {
+    if (diagnostics[i - 1].severity != Severity::Error)
+      diagnostics.erase(diagnostics.begin() + static_cast<std::ptrdiff_t>(i - 1));
+  }
+  return diagnostics.size() <= limits::kProblems;
+}
+
 }  // namespace
 
 Manifests read_manifests(std::string_view bytes, std::string_view file, Keep keep) {
@@ -138,10 +150,19 @@ Manifests read_manifests(std::string_view bytes, std::string_view file, Keep kee
       DocumentContents{std::move(parsed->value), file}.move_into(manifests, document, parsed->line, written);
     } else {
       diagnostics.push_back(std::move(parsed.error()));
+      if (diagnostics.back().code == "too-many-values") break;
     }
+    if (!make_room(diagnostics)) break;
   }
   keeper.finish();
   std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& problem) { return problem.where.line; });
+  if (diagnostics.size() > limits::kProblems) {
+    diagnostics.resize(limits::kProblems);
+    diagnostics.push_back(
+        {.code = "too-many-errors",
+         .message = format("reading stopped at the limit of {} errors in a file", limits::kProblems),
+         .where = diagnostics.back().where});
+  }
   return manifests;
 }
 

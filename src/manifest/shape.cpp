@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/object.hpp"
@@ -83,6 +84,7 @@ class ShapeCheck {
   }
 
   void report(std::string code, std::string path, std::string_view what, std::string help) {
+    if (problems_.size() > limits::kProblems) return;
     Diagnostic diagnostic{
         .code = std::move(code), .message = format("{} {}", subject(), what), .help = std::move(help)};
     problems_.push_back({std::move(path), std::move(diagnostic)});

@@ -1,5 +1,6 @@
 #include "manifest/yaml_events.hpp"
 
+#include <algorithm>
 #include <cstddef>
 
 #include "base/text.hpp"
@@ -10,8 +11,7 @@ namespace {
 // A mark counts characters, not bytes.
 std::size_t offset_of(const yaml_mark_t& mark, std::string_view text) {
   std::size_t offset = 0;
-  for (std::size_t line = 0; line < mark.line; ++line) offset = text.find('\n', offset) + 1;
-  for (std::size_t column = 0; column < mark.column && offset < text.size(); ++column) {
+  for (std::size_t character = 0; character < mark.index && offset < text.size(); ++character) {
     ++offset;
     while (offset < text.size() && (text[offset] & 0xC0) == 0x80) ++offset;
   }
@@ -19,6 +19,31 @@ std::size_t offset_of(const yaml_mark_t& mark, std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<std::size_t> YamlEvents::lines_with_other_ends(std::string_view text) {
+  std::vector<std::size_t> lines;
+  if (!contains(text, "\r") && !contains(text, "\u0085") && !contains(text, "\xE2\x80")) return lines;
+  for (std::size_t line = 0; !text.empty(); text.remove_prefix(1)) {
+    if (text.front() == '\n') {
+      ++line;
+    } else if ((text.front() == '\r' && !text.starts_with("\r\n")) || text.starts_with("\u0085") ||
+               text.starts_with("\u2028") || text.starts_with("\u2029")) {
+      lines.push_back(line++);
+    }
+  }
+  return lines;
+}
+
+int YamlEvents::line_of(const yaml_mark_t& mark) const {
+  const auto others = std::ranges::lower_bound(other_ends_, mark.line) - other_ends_.begin();
+  return document_.line + static_cast<int>(mark.line) - static_cast<int>(others);
+}
+
+int YamlEvents::problem_line() const {
+  if (parser_.error != YAML_READER_ERROR) return line_of(parser_.problem_mark);
+  const auto before = document_.text.substr(0, parser_.problem_offset);
+  return document_.line + static_cast<int>(std::ranges::count(before, '\n'));
+}
 
 std::optional<std::string> YamlEvents::respelt() const {
   if (parser_.error != YAML_SCANNER_ERROR) return std::nullopt;

@@ -2,11 +2,12 @@
 
 #include <yaml.h>
 
-#include <algorithm>
+#include <cstddef>
 #include <new>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "manifest/documents.hpp"
 
@@ -41,19 +42,19 @@ class YamlEvents {
   }
 
   int line() const { return line_of(event_.start_mark); }
-  int line_of(const yaml_mark_t& mark) const { return document_.line + static_cast<int>(mark.line); }
+  int line_of(const yaml_mark_t& mark) const;
 
-  int problem_line() const {
-    if (parser_.error != YAML_READER_ERROR) return line_of(parser_.problem_mark);
-    const auto before = document_.text.substr(0, parser_.problem_offset);
-    return document_.line + static_cast<int>(std::ranges::count(before, '\n'));
-  }
+  int problem_line() const;
 
   // After an error: the document with that place respelt, if it is one that kubectl's parser accepts.
   std::optional<std::string> respelt() const;
 
  private:
+  // Which of libyaml's lines end in something that is no line break to an editor, such as U+2028.
+  static std::vector<std::size_t> lines_with_other_ends(std::string_view text);
+
   Document document_;
+  std::vector<std::size_t> other_ends_ = lines_with_other_ends(document_.text);
   yaml_parser_t parser_{};
   yaml_event_t event_{};
 };

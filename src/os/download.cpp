@@ -79,7 +79,7 @@ Result<std::string> download(Runtime& runtime, const std::string& url, std::size
     if (!target) return failure(target.error());
     next = *target;
   }
-  return failure(format("it redirects more than {} times", kMostRedirects));
+  return failure(format("it takes more than the limit of {} redirects", kMostRedirects));
 }
 
 }  // namespace keelson::os

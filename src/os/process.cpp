@@ -48,7 +48,7 @@ struct Child::State {
       if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
       if (count > 0) text.append(buffer.data(), static_cast<std::size_t>(count));
       if (text.size() > capture_limit) {
-        exit.overflowed = true;
+        exit.overflowed = capture_limit;
         signal(SIGKILL);
       }
       if (count <= 0 || exit.overflowed) {
@@ -126,7 +126,7 @@ Result<Exit> run(Runtime& runtime, const Command& command) {
 }
 
 std::string to_string(const Exit& exit) {
-  if (exit.overflowed) return "wrote more than the limit on its output";
+  if (exit.overflowed) return "wrote more than the limit of " + describe_size(*exit.overflowed);
   if (exit.signal != 0) return format("was ended by signal {}", exit.signal);
   return format("exited with status {}", exit.code);
 }

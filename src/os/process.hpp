@@ -48,7 +48,7 @@ struct Exit {
   int signal = 0;  // 0 if none did.
   std::string out;
   std::string err;
-  bool overflowed = false;  // It passed the capture limit.
+  std::optional<std::size_t> overflowed;  // The capture limit, if it passed that.
 
   bool succeeded() const { return code == 0 && !overflowed; }
 };

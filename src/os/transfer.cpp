@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace keelson::os {
@@ -160,8 +161,7 @@ void Transfer::set_callbacks() {
   set(CURLOPT_HEADERDATA, this);
   set(
       CURLOPT_HEADERFUNCTION, +[](char* bytes, std::size_t, std::size_t size, void* self) {
-        static_cast<Transfer*>(self)->take_header({bytes, size});
-        return size;
+        return static_cast<Transfer*>(self)->take_header({bytes, size}) ? size : 0;
       });
   set(CURLOPT_WRITEDATA, this);
   set(
@@ -170,8 +170,14 @@ void Transfer::set_callbacks() {
       });
 }
 
-void Transfer::take_header(std::string_view line) {
+bool Transfer::take_header(std::string_view line) {
   progressed_at_ = loop_.now();
+  header_bytes_ += line.size();
+  if (header_bytes_ > limits::kHeaderBytes) {
+    fail({ErrorKind::TooLarge,
+          format("the reply's headers are larger than the limit of {} KiB", limits::kHeaderBytes >> 10)});
+    return false;
+  }
   if (line.starts_with("HTTP/")) {
     const auto words = split(trim(line), ' ');
     response_ = {.status = words.size() < 2 ? 0 : static_cast<int>(parse_integer(words[1]).value_or(0))};
@@ -179,6 +185,7 @@ void Transfer::take_header(std::string_view line) {
     response_.headers.push_back(
         {lowercase(line.substr(0, colon)), std::string{trim(line.substr(colon + 1))}});
   }
+  return true;
 }
 
 bool Transfer::take_body(std::string_view bytes) {

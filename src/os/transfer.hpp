@@ -33,7 +33,7 @@ class Transfer {
   void set_route(const Route& route);
   void set_callbacks();
 
-  void take_header(std::string_view line);
+  bool take_header(std::string_view line);
   bool take_body(std::string_view bytes);
   bool is_streaming() const { return reader_ && response_.status == 200; }
   Instant deadline() const;
@@ -47,6 +47,7 @@ class Transfer {
   Signal changed_;
   Instant progressed_at_;
   curl_off_t uploaded_at_last_look_ = 0;
+  std::size_t header_bytes_ = 0;
   bool connected_ = false;
   bool ended_ = false;
   std::optional<HttpError> error_;

@@ -58,7 +58,7 @@ std::string closing_line(const AppStatus& status, Style style) {
   const auto unverified = std::ranges::count(objects, ObjectHealth::Unverified, &ObjectStatus::health);
   const auto drifted = std::ssize(objects) - std::ranges::count(objects, Drift::None, &ObjectStatus::drift);
   const std::string verdict =
-      format("app {}/{} is {}", app.ns, app.name, status.healthy() ? "healthy" : "unhealthy");
+      printable_line(format("app {}/{} is {}", app.ns, app.name, status.healthy() ? "healthy" : "unhealthy"));
   return format("{}: {} of {} ready{}; {}; {}{}\n",
                 style.paint(status.healthy() ? Ink::Green : Ink::Red, verdict), ready,
                 count_of(objects.size(), "object"),

@@ -33,10 +33,11 @@ char32_t take_character(std::string_view& text) {
   return point;
 }
 
-// The C0 and C1 controls, Unicode's line separators, and the overrides that reorder what is shown.
+// The C0 and C1 controls, Unicode's line separators, and the marks and overrides that reorder what is shown.
 bool is_control(char32_t point) {
   return (point < 0x20 && point != '\n' && point != '\t') || (point >= 0x7F && point <= 0x9F) ||
-         (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+         point == 0x61C || point == 0x200E || point == 0x200F || (point >= 0x2028 && point <= 0x202E) ||
+         (point >= 0x2066 && point <= 0x2069);
 }
 
 // The length of the colour code, or of the carriage return before a newline, that starts the text.

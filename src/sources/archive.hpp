@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
 #include <string_view>
@@ -11,8 +12,21 @@ namespace keelson::sources {
 // Contents by relative path.
 using FileTree = std::map<std::string, std::string, std::less<>>;
 
+// How many bytes a chart may still take, with its subcharts.
+class ChartAllowance {
+ public:
+  explicit ChartAllowance(std::size_t bytes) : left_(bytes) {}
+
+  // For one file, folder or link. Once it is false, it stays so.
+  bool take(std::string_view name, std::size_t size);
+  bool is_exceeded() const { return is_exceeded_; }
+
+ private:
+  std::size_t left_;
+  bool is_exceeded_ = false;
+};
+
 // The files of a chart's archive, less the folder that holds them all. Nothing is written to disk.
-// `allowance` bounds their size, and is reduced by it.
-Result<FileTree, std::string> unpack_chart(std::string_view bytes, std::size_t& allowance);
+Result<FileTree, std::string> unpack_chart(std::string_view bytes, ChartAllowance& allowance);
 
 }  // namespace keelson::sources

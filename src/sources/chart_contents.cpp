@@ -15,18 +15,21 @@ constexpr int kDeepestSubchart = 10;
 constexpr int kDeepestFolder = 32;
 
 // What cannot be read is left for helm to complain of, which knows whether .helmignore excuses it.
-void gather_files(const os::Path& folder, const std::string& prefix, FileTree& files, int depth = 0) {
+void gather_files(const os::Path& folder, const std::string& prefix, FileTree& files,
+                  ChartAllowance& allowance, int depth = 0) {
   std::error_code error;
   for (std::filesystem::directory_iterator next{folder, error}, end; !error && next != end;
        next.increment(error)) {
     const std::string name = next->path().filename();
     std::error_code ignored;
     if (name.starts_with('.')) continue;
+    if (!allowance.take(prefix + name, 0)) return;
     if (next->is_directory(ignored)) {
-      if (depth < kDeepestFolder) gather_files(next->path(), prefix + name + "/", files, depth + 1);
+      if (depth < kDeepestFolder)
+        gather_files(next->path(), prefix + name + "/", files, allowance, depth + 1);
     } else if (next->is_regular_file(ignored)) {
-      if (auto bytes = os::read_file(next->path(), 16 * os::kMebibyte))
-        files[prefix + name] = std::move(*bytes);
+      auto bytes = os::read_file(next->path(), 16 * os::kMebibyte);
+      if (bytes && allowance.take({}, bytes->size())) files[prefix + name] = std::move(*bytes);
     }
   }
 }
@@ -37,7 +40,7 @@ Json parsed_file(const FileTree& files, std::string_view name) {
 }
 
 // Moves what is under charts/ out of `files`, by the name of its folder or archive there.
-std::map<std::string, FileTree> take_subcharts(FileTree& files, std::size_t& allowance) {
+std::map<std::string, FileTree> take_subcharts(FileTree& files, ChartAllowance& allowance) {
   constexpr std::string_view kFolder = "charts/";
   std::map<std::string, FileTree> subcharts;
   for (auto file = files.lower_bound(kFolder); file != files.end() && file->first.starts_with(kFolder);) {
@@ -75,15 +78,24 @@ std::vector<Json> uses_of(std::string_view subchart, const FileTree& parent) {
   return uses;
 }
 
-void add_part(ChartContents& contents, ChartPart part, std::size_t& allowance, int depth = 0) {
-  const auto subcharts = take_subcharts(part.files, allowance);
+bool take_copy_of(const FileTree& files, ChartAllowance& allowance) {
+  return std::ranges::all_of(
+      files, [&](const auto& file) { return allowance.take(file.first, file.second.size()); });
+}
+
+void add_part(ChartContents& contents, ChartPart part, ChartAllowance& allowance, int depth = 0) {
+  auto subcharts = take_subcharts(part.files, allowance);
   const std::size_t index = contents.parts.size();
   contents.parts.push_back(std::move(part));
   if (depth == kDeepestSubchart) return;
-  for (const auto& [entry, files] : subcharts) {
+  for (auto& [entry, files] : subcharts) {
     const std::string name = string_at(parsed_file(files, "Chart.yaml"), "name");
     if (name.empty()) continue;
-    for (const Json& use : uses_of(name, contents.parts[index].files)) {
+    const std::vector<Json> uses = uses_of(name, contents.parts[index].files);
+    for (const Json& use : uses) {
+      // Aliases of aliases multiply.
+      const bool is_last = &use == &uses.back();
+      if (allowance.is_exceeded() || (!is_last && !take_copy_of(files, allowance))) return;
       const ChartPart& parent = contents.parts[index];
       const std::string alias = text_at(use, "alias").empty() ? name : string_at(use, "alias");
       add_part(contents,
@@ -92,7 +104,7 @@ void add_part(ChartContents& contents, ChartPart part, std::size_t& allowance, i
                 .shown_path = format("{}/charts/{}", parent.shown_path, entry),
                 .values_prefix = format("{}{}.", parent.values_prefix, alias),
                 .switch_value = switch_of(use, parent),
-                .files = files},
+                .files = is_last ? std::exchange(files, {}) : files},
                allowance, depth + 1);
     }
   }
@@ -103,6 +115,28 @@ Diagnostic not_a_chart(const std::string& shown, std::string why) {
           .message = format("{} is not a Helm chart", shown),
           .notes = {std::move(why)},
           .help = "name the folder that holds Chart.yaml, or an archive made by `helm package`"};
+}
+
+Diagnostic chart_too_large(const std::string& shown) {
+  return {.code = "file-too-large",
+          .message = format("the chart {} unpacks to more than the limit of {}", shown,
+                            os::describe_size(kLargestInput))};
+}
+
+Result<ChartContents> contents_within(ChartAllowance& allowance, FileTree files, const std::string& shown,
+                                      std::string shown_path) {
+  if (!files.contains("Chart.yaml")) return not_a_chart(shown, "it has no Chart.yaml");
+  const auto metadata = parse_yaml(files["Chart.yaml"], (os::Path{shown} / "Chart.yaml").string());
+  if (!metadata) return metadata.error();
+  const std::string name = string_at(*metadata, "name");
+  if (name.empty()) return not_a_chart(shown, "its Chart.yaml has no `name`");
+  if (shown_path.empty()) shown_path = name;
+  ChartContents contents;
+  add_part(contents,
+           {.name = name, .path = name, .shown_path = std::move(shown_path), .files = std::move(files)},
+           allowance);
+  if (allowance.is_exceeded()) return chart_too_large(shown);
+  return contents;
 }
 
 }  // namespace
@@ -120,32 +154,25 @@ bool ChartContents::mentions(std::string_view text) const {
 }
 
 Result<ChartContents> chart_contents(FileTree files, const std::string& shown, std::string shown_path) {
-  if (!files.contains("Chart.yaml")) return not_a_chart(shown, "it has no Chart.yaml");
-  const auto metadata = parse_yaml(files["Chart.yaml"], (os::Path{shown} / "Chart.yaml").string());
-  if (!metadata) return metadata.error();
-  const std::string name = string_at(*metadata, "name");
-  if (name.empty()) return not_a_chart(shown, "its Chart.yaml has no `name`");
-  if (shown_path.empty()) shown_path = name;
-  ChartContents contents;
-  std::size_t allowance = kLargestInput;
-  add_part(contents,
-           {.name = name, .path = name, .shown_path = std::move(shown_path), .files = std::move(files)},
-           allowance);
-  return contents;
+  ChartAllowance allowance{kLargestInput};
+  return contents_within(allowance, std::move(files), shown, std::move(shown_path));
 }
 
 Result<ChartContents> read_chart(const os::Path& path, const std::string& shown) {
+  ChartAllowance allowance{kLargestInput};
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
     FileTree files;
-    if (std::filesystem::exists(path / "Chart.yaml", ignored)) gather_files(path, "", files);
-    return chart_contents(std::move(files), shown, shown.substr(0, shown.find_last_not_of('/') + 1));
+    if (std::filesystem::exists(path / "Chart.yaml", ignored)) gather_files(path, "", files, allowance);
+    if (allowance.is_exceeded()) return chart_too_large(shown);
+    return contents_within(allowance, std::move(files), shown,
+                           shown.substr(0, shown.find_last_not_of('/') + 1));
   }
   const auto bytes = os::read_file(path, kLargestInput);
   if (!bytes) return bytes.error();
-  std::size_t allowance = kLargestInput;
   auto files = unpack_chart(*bytes, allowance);
+  if (allowance.is_exceeded()) return chart_too_large(shown);
   if (!files) return not_a_chart(shown, "it cannot be unpacked: " + lowercase(files.error()));
-  return chart_contents(std::move(*files), shown);
+  return contents_within(allowance, std::move(*files), shown, "");
 }
 
 bool is_crd_file(std::string_view name) {

@@ -32,6 +32,7 @@ os::Command helm_command(std::vector<std::string> arguments, const os::Path& fol
 
 Result<FileTree> read_tree(const os::Path& folder) {
   FileTree files;
+  std::size_t total = 0;
   std::error_code error;
   if (!std::filesystem::exists(folder, error) && !error) return files;
   for (std::filesystem::recursive_directory_iterator next{folder, error}, end; !error && next != end;
@@ -39,6 +40,11 @@ Result<FileTree> read_tree(const os::Path& folder) {
     if (std::error_code ignored; next->is_directory(ignored)) continue;
     auto bytes = os::read_file(next->path(), kLargestInput);
     if (!bytes) return bytes.error();
+    total += bytes->size();
+    if (total > kLargestInput) {
+      return Diagnostic{.code = "file-too-large",
+                        .message = "helm wrote more than the limit of " + os::describe_size(kLargestInput)};
+    }
     files.emplace(next->path().lexically_relative(folder), std::move(*bytes));
   }
   if (!error) return files;

@@ -190,6 +190,7 @@ TEST_F(Paging, GivesMetadataItsType) {
 
 TEST(Paths, KeepANameInsideItsSegment) {
   EXPECT_EQ(path_of(resources::kSecrets, "a/b", "c?d#e"), "/api/v1/namespaces/a%2Fb/secrets/c%3Fd%23e");
+  EXPECT_EQ(path_of(resources::kSecrets, ".", ".."), "/api/v1/namespaces/%2E/secrets/%2E%2E");
   EXPECT_EQ(path_of(resources::kNamespaces, "ignored", "shop"), "/api/v1/namespaces/shop");
 }
 

@@ -99,7 +99,7 @@ TEST(Reader, LeavesOutLocalConfiguration) {
 
 TEST(Reader, ReportsEveryProblemAtOnce) {
   EXPECT_EQ(outline("a: [\n---\nkind: Pod\n---\n" + head("fine") + "data: {a: b, a: c}\n--- x\n- 1\n"),
-            "fine@5 bad-yaml@2 missing-api-version@3 missing-name@3 repeated-key@8 bad-separator@9 "
+            "fine@5 bad-yaml@1 missing-api-version@3 missing-name@3 repeated-key@8 bad-separator@9 "
             "not-an-object@10");
 }
 

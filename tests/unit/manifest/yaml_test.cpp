@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace keelson {
@@ -57,16 +58,26 @@ std::string nested(std::size_t depth, std::string_view inner = "") {
 }
 
 TEST(Yaml, LimitsNestingEvenThroughAliases) {
-  EXPECT_TRUE(parse_yaml(nested(kMaxJsonDepth)));
-  EXPECT_EQ(parse_yaml(nested(kMaxJsonDepth + 1)).error().code, "too-deep");
+  EXPECT_TRUE(parse_yaml(nested(limits::kNesting)));
+  EXPECT_EQ(parse_yaml(nested(limits::kNesting + 1)).error().code, "too-deep");
+  EXPECT_EQ(parse_yaml(format(R"({{"a": {}}})", nested(limits::kNesting))).error().code, "too-deep");
   EXPECT_EQ(parse_yaml(format(R"({{"a": {}}})", nested(100'000))).error().code, "too-deep");
-  EXPECT_EQ(parse_yaml(format("a: &a {}\nb: {}", nested(200), nested(200, "*a"))).error().code, "too-deep");
+  EXPECT_EQ(parse_yaml(format("a: &a {}\nb: {}", nested(150), nested(150, "*a"))).error().code, "too-deep");
 }
 
 TEST(Yaml, LimitsWhatAliasesExpandTo) {
   std::string yaml = format("a0: &a0 {}\n", std::string(1000, 'x'));
   for (int i = 1; i < 40; ++i) yaml += format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
   EXPECT_EQ(parse_yaml(yaml).error().code, "alias-expansion");
+}
+
+TEST(Yaml, AnErrorPointsAtALineOfItsOwnDocument) {
+  EXPECT_EQ(parse_yaml("a: 1\nb: [c,\n\n---\n").error().where.line, 2);
+  EXPECT_EQ(parse_yaml("a: {b: 1\n").error().where.line, 1);
+  // YAML takes these for line breaks, and no editor does.
+  EXPECT_EQ(parse_yaml("a: 'b\u2028 c\u0085 d\r e'\r\nf: @\n\n\n\ng: 1\n").error().where.line, 2);
+  EXPECT_EQ(to_json(parse_yaml("a: 'b\u2028 c'\r\nd: [\u00e9, 1:]\n").value()),
+            "{\"a\":\"b\\u2028c\",\"d\":[\"\u00e9\",\"1:\"]}");
 }
 
 TEST(Yaml, WritesBlockStyleAsPeopleDo) {

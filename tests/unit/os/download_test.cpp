@@ -50,7 +50,7 @@ TEST(Download, SaysWhatWentWrongWithoutTheQuery) {
     return WebReply{.status = 404};
   }};
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"/loop", "it redirects more than 10 times"},
+      {"/loop", "it takes more than the limit of 10 redirects"},
       {"/big", "the reply is larger than the limit of 5000 bytes"},
       {"/gone", "the server answered with status 404"}};
   Runtime runtime;

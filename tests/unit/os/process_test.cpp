@@ -59,7 +59,7 @@ TEST_F(Process, BothStreamsCanShareAFile) {
 
 TEST_F(Process, EndlessOutputIsCutOff) {
   const Exit exit = run(runtime, {.program = "yes", .capture_limit = 1000}).value();
-  EXPECT_TRUE(exit.overflowed);
+  EXPECT_EQ(to_string(exit), "wrote more than the limit of 1000 bytes");
   EXPECT_FALSE(exit.succeeded());
 }
 

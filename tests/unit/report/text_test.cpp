@@ -19,6 +19,7 @@ TEST(Printable, KeepsTextAndDisarmsTheRest) {
       {"\x1b[2J\x1b]0;title\x07", R"(\x1b[2J\x1b]0;title\x07)"},
       {"a\rb\x7f", R"(a\x0db\x7f)"},
       {"\xc2\x9b", "\\u009b"},
+      {"\u061c\u200f\u202e\u202c\u2066\u2069", R"(\u061c\u200f\u202e\u202c\u2066\u2069)"},
       {"\xff\xc0\x9b", "\uFFFD\uFFFD\uFFFD"},
       {"\xed\xa0\x80", "\uFFFD\uFFFD\uFFFD"},
       {"cut \xe6\x97", "cut \uFFFD\uFFFD"},

@@ -94,7 +94,7 @@ TEST(ChartAdvice, NamesEveryValueThatKeepsTheCrdOut) {
 }
 
 TEST(ChartArchive, ThatIsSomethingElseIsRefused) {
-  std::size_t allowance = 1000;
+  ChartAllowance allowance{1000};
   EXPECT_FALSE(unpack_chart("<html>Not found</html>", allowance));
   EXPECT_EQ(chart_contents({{"values.yaml", ""}}, "x").error().code, "not-a-chart");
 }
