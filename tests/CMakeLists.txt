@@ -47,6 +47,8 @@ add_dependencies(unit_tests simulation_test)
 add_test(NAME simulation COMMAND simulation_test 1-$<IF:$<CONFIG:Release>,1000,100>)
 set_tests_properties(simulation PROPERTIES LABELS unit TIMEOUT 600)
 
+add_subdirectory(fuzz)
+
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
 add_executable(e2e_test ${e2e_sources})
 keelson_test_options(e2e_test)
