@@ -45,6 +45,59 @@ users: [{{name: a, user: {{token: t, as: bob, client-certificate: ann.pem, clien
   EXPECT_GT(server.requests().size(), downloads);
 }
 
+TEST_F(Discretion, NoCommandPassesOnAControlCharacter) {
+  const std::string bundle = file("\x1b[2J.yaml", format(R"(apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "{0}"
+  annotations: {{keelson.dev/keep: "true", argocd.argoproj.io/sync-wave: "{0}", note: "{0}"}}
+"{0}": 1
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+  annotations: {{sandbox.keelson.dev/behavior: fail, sandbox.keelson.dev/logs: "log {0}"}}
+spec: {{restartPolicy: Never, containers: [{{name: main, image: "example.com/web"}}]}}
+)",
+                                                         R"(mark\e[2J\a\r\x9b\u202e\u2066)"));
+  const auto expect_disarmed = [&](const Words& arguments) {
+    const std::string text = keelson(arguments).text();
+    EXPECT_THAT(text, HasSubstr("x1b[2J")) << join(arguments, " ");
+    for (const std::string& control :
+         Words{"\x1b", "\a", "\r", "\u009b", {'\xe2', '\x80', '\xae'}, {'\xe2', '\x81', '\xa6'}}) {
+      EXPECT_THAT(text, Not(HasSubstr(control))) << join(arguments, " ");
+    }
+  };
+  for (Words arguments : std::vector<Words>{{"check", "-v"},
+                                            {"check", "-o", "sarif"},
+                                            {"plan", "-v"},
+                                            {"plan", "-o", "json"},
+                                            {"plan", "-o", "dot"},
+                                            {"diff"},
+                                            {"apply", "--name", "shop", "-v"},
+                                            {"apply", "--name", "shop", "-o", "json"}}) {
+    arguments.insert(arguments.end(), {"-f", bundle});
+    expect_disarmed(arguments);
+  }
+  EXPECT_THAT(keelson({"status", "--name", "shop"}).text(), HasSubstr("log mark"));
+  expect_disarmed({"status", "--name", "shop", "-v"});
+  expect_disarmed({"status", "--name", "shop", "-o", "json"});
+  expect_disarmed({"delete", "--name", "shop", "-v"});
+
+  const test::WebServer hostile{[](const test::WebRequest&) {
+    return test::WebReply{403, "no\x1b[2J\a\u009b"};
+  }};
+  environment["KUBECONFIG"] =
+      file("hostile", format("{{current-context: a, contexts: [{{name: a, context: {{cluster: a}}}}], "
+                             "clusters: [{{name: a, cluster: {{server: '{}'}}}}]}}",
+                             hostile.url()));
+  expect_disarmed({"list"});
+  for (const char* command : {"history", "rollback", "forget"}) expect_disarmed({command, "--name", "shop"});
+  expect_disarmed({"crds", "migrate", "widgets.example.com"});
+  expect_disarmed({"run", "--lease", "a", "--", "true"});
+}
+
 TEST_F(Discretion, ValuesThatAKilledRenderingLeftAreRemovedByTheNext) {
   const os::Path temporary = folder() / "tmp";
   create_directory(temporary);

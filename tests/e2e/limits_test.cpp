@@ -173,5 +173,66 @@ TEST_F(InputLimits, OnAChartWithItsSubcharts) {
   EXPECT_TRUE(refuses({"check", "--chart", "circle"}, "256 MiB"));
 }
 
+// A zstd frame of lines that each start with this many blanks, four bytes standing for 128 KiB of them.
+std::string padded_inventory(std::size_t lines, std::size_t mebibytes) {
+  const auto block = [](std::size_t size, std::size_t type_and_end, std::string_view content) {
+    const std::size_t header = size << 3 | type_and_end;
+    return std::string{static_cast<char>(header), static_cast<char>(header >> 8),
+                       static_cast<char>(header >> 16)}
+        .append(content);
+  };
+  constexpr std::string_view kEntry = "{\"kind\": \"Pod\", \"name\": \"a\"}\n";
+  std::string frame{"\x28\xB5\x2F\xFD\x00\x38", 6};
+  for (std::size_t line = 0; line < lines; ++line) {
+    for (std::size_t i = 0; i < 8 * mebibytes; ++i) frame += block(128 << 10, 2, " ");
+    frame += block(kEntry.size(), 0, kEntry);
+  }
+  return frame + block(0, 1, "");
+}
+
+TEST_F(Limits, OnARecordAndAHelmRelease) {
+  ASSERT_TRUE(succeeded(keelson({"apply", "--name", "shop", "-f", "-"}, note_text("a"))));
+  const auto store = [&](const std::string& inventory) {
+    patch("Secret", "keelson.shop", format("data: {{inventory: '{}'}}", base64_encode(inventory)));
+  };
+  store(padded_inventory(1, 4096));
+  EXPECT_TRUE(refuses({"status", "--name", "shop"}, "8 MiB"));
+  store(padded_inventory(1024, 4));
+  EXPECT_TRUE(refuses({"status", "--name", "shop"}, "512 MiB"));
+
+  put(
+      format("{{apiVersion: v1, kind: Secret, stringData: {{release: '{}'}}, metadata: {{name: old, labels: "
+             "{{owner: helm, name: old, version: '1', status: deployed}}}}}}",
+             base64_encode(output_of("head -c 65M /dev/zero | gzip -1"))));
+  EXPECT_TRUE(refuses({"adopt", "--helm", "old"}, "64 MiB"));
+}
+
+TEST_F(Limits, WhatIsNestedAsDeeplyAsAllowedGoesThroughEveryCommand) {
+  const auto bundle = [&](std::string_view leaf_type, std::string_view leaf) {
+    constexpr std::size_t kSchemas = (limits::kNesting - 11) / 2, kMaps = limits::kNesting - 3;
+    const std::string schema = repeated("a: {type: object, properties: {", kSchemas) +
+                               format("a: {{{}}}", leaf_type) + repeated("}}", kSchemas);
+    const std::string spec =
+        format("{}{}{}, free: {}{}{}", repeated("a: {", kSchemas) + "a: ", leaf, repeated("}", kSchemas),
+               repeated("{a: ", kMaps + 1), leaf, repeated("}", kMaps + 1));
+    return file("deep.yaml",
+                crd_text("Widget", schema + ", free: {x-kubernetes-preserve-unknown-fields: true}") +
+                    "---\n" + instance_text("Widget", spec));
+  };
+  sandbox();
+  for (const Words& command : {Words{"check"}, Words{"split", "--out", "parts"}, Words{"crds", "convert"},
+                               Words{"plan"}, Words{"apply", "--name", "deep"}}) {
+    Words arguments = command;
+    arguments.insert(arguments.end(), {"-f", bundle("type: integer", "1")});
+    EXPECT_TRUE(succeeded(capped(arguments))) << command.front();
+  }
+  const std::string changed = bundle("type: integer, maximum: 5", "2");
+  EXPECT_THAT(capped({"diff", "--name", "deep", "-f", changed}).out, HasSubstr("a: 2"));
+  EXPECT_TRUE(succeeded(capped({"apply", "--name", "deep", "-f", changed})));
+  EXPECT_TRUE(succeeded(capped({"status", "--name", "deep"})));
+  EXPECT_TRUE(succeeded(capped({"rollback", "--name", "deep"})));
+  EXPECT_TRUE(succeeded(capped({"delete", "--name", "deep"})));
+}
+
 }  // namespace
 }  // namespace keelson::e2e
