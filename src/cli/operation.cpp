@@ -116,9 +116,9 @@ Result<> validate(const AppName& app, const ApplyOptions& options) {
   return {};
 }
 
-Result<> validate_selection(const Inputs& inputs, const ApplyOptions& options) {
-  if (inputs.sources.empty() || inputs.selector.empty() || !options.prune) return {};
-  return misuse("-l would prune all of the stack that it does not select", "add --prune=false");
+Result<> validate_selection(const Inputs& inputs, const AppName& app, const ApplyOptions& options) {
+  if (app.name.empty() || inputs.selector.empty() || !options.prune) return {};
+  return misuse("-l would prune all of the app that it does not select", "add --prune=false");
 }
 
 Outcome refused(const Diagnostics& diagnostics, const Control& control) {

@@ -55,8 +55,8 @@ std::string suffix_of(DryRun dry_run);
 // Refuses a malformed name or option before anything is read.
 Result<> validate(const AppName& app, const ApplyOptions& options = {});
 
-// Refuses a selector that would have the rest of a stack pruned.
-Result<> validate_selection(const Inputs& inputs, const ApplyOptions& options);
+// Refuses a selector that would have the rest of an app pruned.
+Result<> validate_selection(const Inputs& inputs, const AppName& app, const ApplyOptions& options);
 
 // An operation that was refused before it began.
 Outcome refused(const Diagnostics& diagnostics, const Control& control);

@@ -25,7 +25,7 @@ void add_preview_flags(Command& command, PreviewFlags& flags) {
 
 Result<> validate_preview(const PreviewFlags& flags) {
   if (auto valid = require_input(flags.inputs); !valid) return valid;
-  if (auto valid = validate_selection(flags.inputs, flags.options); !valid) return valid;
+  if (auto valid = validate_selection(flags.inputs, flags.common.app, flags.options); !valid) return valid;
   return validate(flags.common.app, flags.options);
 }
 

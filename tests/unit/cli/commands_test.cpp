@@ -77,18 +77,18 @@ TEST(Commands, TakeTheseFlagsOfKubectl) {
                                  "apply -o name",
                                  "apply -o json",
                                  "apply --wait",
-                                 "apply --prune --name a",
-                                 "apply --prune=false",
+                                 "apply --prune=false --name a",
                                  "delete --ignore-not-found",
                                  "delete --wait",
                                  "delete --wait=true",
                                  "delete --timeout 0",
                                  "delete --dry-run=server -o name",
                                  "diff --server-side",
-                                 "diff --prune --name a",
                                  "crds ensure --dry-run=server"}) {
     EXPECT_EQ(objection_to(format("keelson {} {}", line, inputs)), "") << line;
   }
+  EXPECT_EQ(objection_to("keelson apply -f a --prune --name a"), "");
+  EXPECT_EQ(objection_to("keelson diff -f a --prune --name a"), "");
 }
 
 TEST(Commands, SayWhatToUseForOtherToolsHabits) {
@@ -100,6 +100,8 @@ TEST(Commands, SayWhatToUseForOtherToolsHabits) {
       {"apply -f a --validate=false", "leave it out"},
       {"apply -f a -o yaml", "use -o json"},
       {"apply -f a --prune -l a=b", "give --name"},
+      {"apply -f a --name a -l a=b", "add --prune=false"},
+      {"diff -f a --name a -l a=b", "add --prune=false"},
       {"apply -f a --prune --all", "use --name"},
       {"apply -f a --prune --applyset=set", "use --name"},
       {"apply -f a --prune-allowlist core/v1/Secret", "use --name"},
