@@ -60,4 +60,14 @@ std::string percent_encode(std::string_view text) {
   return encoded;
 }
 
+std::string shell_quoted(std::string_view word) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || includes(std::string_view{"-_./=:"}, c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string{word};
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
 }  // namespace keelson

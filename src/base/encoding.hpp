@@ -19,4 +19,7 @@ inline std::string short_digest(std::string_view bytes) { return sha256_hex(byte
 // Safe as one segment of a URL's path, or as one query value.
 std::string percent_encode(std::string_view text);
 
+// As one word of a POSIX shell.
+std::string shell_quoted(std::string_view word);
+
 }  // namespace keelson

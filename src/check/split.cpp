@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "check/check.hpp"
 #include "check/kubectl.hpp"
@@ -25,16 +26,6 @@ constexpr int kPatienceSeconds = 600;
 
 // What a dry run says while a backend is not reachable, or a kind not served.
 constexpr std::string_view kNotYet = "failed calling webhook|conversion webhook for|no matches for kind";
-
-std::string shell_quoted(std::string_view word) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || includes(std::string_view{"-_./=:"}, c);
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string{word};
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
 
 struct Part {
   Stage stage;

@@ -15,7 +15,8 @@ struct ApplyArguments {
 
 Result<> validate_apply(const ApplyArguments& arguments) {
   if (auto valid = require_input(arguments.inputs); !valid) return valid;
-  if (auto valid = validate_selection(arguments.inputs, arguments.common.app, arguments.options); !valid) return valid;
+  if (auto valid = validate_selection(arguments.inputs, arguments.common.app, arguments.options); !valid)
+    return valid;
   return validate(arguments.common.app, arguments.options);
 }
 

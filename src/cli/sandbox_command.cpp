@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "base/encoding.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -24,12 +25,6 @@ struct SandboxFlags {
 bool terminal_has_sent(int signal) {
   const os::Descriptor terminal{::open("/dev/tty", O_RDONLY | O_CLOEXEC)};
   return signal == SIGINT && terminal && ::tcgetpgrp(terminal.get()) == ::getpgrp();
-}
-
-std::string shell_word(const std::string& text) {
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
 }
 
 int run_in_sandbox(os::Runtime& runtime, os::Signals& signals, sandbox::Sandbox& box,
@@ -59,8 +54,8 @@ int stay_up(os::Runtime& runtime, os::Signals& signals, sandbox::Sandbox& box) {
   const report::Console console = report::standard_console();
   console.err.write("sandbox: it stays up until Ctrl-C; to connect, run this in another shell\n");
   if (box.programs().kubectl)
-    console.out.write(format("export PATH={}:\"$PATH\"\n", shell_word(box.tools())));
-  console.out.write(format("export KUBECONFIG={}\n", shell_word(box.kubeconfig())));
+    console.out.write(format("export PATH={}:\"$PATH\"\n", shell_quoted(box.tools().string())));
+  console.out.write(format("export KUBECONFIG={}\n", shell_quoted(box.kubeconfig().string())));
   const bool was_asked_to_stop =
       first_of(runtime.loop(), {[&] { signals.wait(); }, [&] { report::print({box.wait_for_failure()}); }}) ==
       0;

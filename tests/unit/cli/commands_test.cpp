@@ -66,25 +66,13 @@ TEST(Commands, SuggestEachCommandAndFlagForATypingSlip) {
 TEST(Commands, TakeTheseFlagsOfKubectl) {
   const std::string inputs =
       "-f a -f b/ -f https://example.com/c -f - -R -k d -l a=b -n e --context f --kubeconfig g";
-  for (const std::string line : {"apply --server-side --force-conflicts",
-                                 "apply --server-side=true --overwrite",
-                                 "apply --dry-run=none",
-                                 "apply --dry-run=client",
-                                 "apply --dry-run=server",
-                                 "apply --validate",
-                                 "apply --validate=strict",
-                                 "apply --validate=true",
-                                 "apply -o name",
-                                 "apply -o json",
-                                 "apply --wait",
-                                 "apply --prune=false --name a",
-                                 "delete --ignore-not-found",
-                                 "delete --wait",
-                                 "delete --wait=true",
-                                 "delete --timeout 0",
-                                 "delete --dry-run=server -o name",
-                                 "diff --server-side",
-                                 "crds ensure --dry-run=server"}) {
+  for (const std::string line :
+       {"apply --server-side --force-conflicts", "apply --server-side=true --overwrite",
+        "apply --dry-run=none", "apply --dry-run=client", "apply --dry-run=server", "apply --validate",
+        "apply --validate=strict", "apply --validate=true", "apply -o name", "apply -o json", "apply --wait",
+        "apply --prune=false --name a", "delete --ignore-not-found", "delete --wait", "delete --wait=true",
+        "delete --timeout 0", "delete --dry-run=server -o name", "diff --server-side",
+        "crds ensure --dry-run=server"}) {
     EXPECT_EQ(objection_to(format("keelson {} {}", line, inputs)), "") << line;
   }
   EXPECT_EQ(objection_to("keelson apply -f a --prune --name a"), "");
