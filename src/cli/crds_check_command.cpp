@@ -28,9 +28,9 @@ Result<> validate_crds_check(const CrdsCheckArguments& arguments) {
 }
 
 CrdReport check_two_releases(const CrdsCheckArguments& arguments) {
-  const auto from = Bundle::load(arguments.from);
+  const auto from = Bundle::load(arguments.from, arguments.common.load_options());
   if (!from) return {.diagnostics = from.error()};
-  const auto to = Bundle::load(arguments.to);
+  const auto to = Bundle::load(arguments.to, arguments.common.load_options());
   if (!to) return {.diagnostics = to.error()};
   return compare_crds(*from, *to);
 }
@@ -38,7 +38,7 @@ CrdReport check_two_releases(const CrdsCheckArguments& arguments) {
 CrdReport check_with_cluster(const CrdsCheckArguments& arguments) {
   auto client = Client::connect(arguments.common.connection);
   if (!client) return {.diagnostics = {client.error()}};
-  const auto to = client->load(arguments.to);
+  const auto to = client->load(arguments.to, arguments.common.load_options());
   if (!to) return {.diagnostics = to.error()};
   return client->check_crds(*to, {.app = arguments.common.app, .timeout = arguments.common.timeout_ms()});
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/scope_exit.hpp"
+#include "base/signal_mask.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "client/state.hpp"
@@ -19,9 +20,7 @@ namespace {
 
 // A new thread inherits the mask, and signals are the business of the program's own threads.
 std::thread start_deaf_thread(std::function<void()> work) {
-  sigset_t all{}, earlier{};
-  sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &earlier);
+  const sigset_t earlier = block_all_signals();
   const ScopeExit restore{[&] { ::pthread_sigmask(SIG_SETMASK, &earlier, nullptr); }};
   return std::thread{std::move(work)};
 }

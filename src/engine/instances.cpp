@@ -21,14 +21,6 @@ bool entries_collide(const Json& one, const Json& other) {
 
 }  // namespace
 
-Resource instances_of(const Json& crd, std::string_view version) {
-  return {.group = string_at(crd, "spec.group"),
-          .version = std::string{version},
-          .kind = string_at(crd, "spec.names.kind"),
-          .plural = string_at(crd, "spec.names.plural"),
-          .namespaced = text_at(crd, "spec.scope") != "Cluster"};
-}
-
 bool is_managed_in(const Json& instance, const std::vector<std::string>& versions) {
   return std::ranges::any_of(managed_entries(instance),
                              [&](const Json& entry) { return entry_names_any(entry, versions); });

@@ -9,8 +9,6 @@
 // What the CRD guard and migration both need to know of custom resources.
 namespace keelson::engine {
 
-Resource instances_of(const Json& crd, std::string_view version);
-
 // Whether a managedFields entry of the instance names one of the versions.
 bool is_managed_in(const Json& instance, const std::vector<std::string>& versions);
 

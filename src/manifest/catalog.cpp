@@ -21,11 +21,7 @@ void Catalog::define(const Json& crd) {
     for (const Json& version : items_at(crd, "spec.versions")) {
       if (bool_at(version, "served") != true || bool_at(version, "storage").value_or(false) != stored)
         continue;
-      add({.group = kind.group,
-           .version = string_at(version, "name"),
-           .kind = kind.kind,
-           .plural = string_at(crd, "spec.names.plural"),
-           .namespaced = text_at(crd, "spec.scope") != "Cluster"});
+      add(instances_of(crd, text_at(version, "name")));
     }
   }
 }
@@ -55,6 +51,14 @@ std::vector<Resource> Catalog::preferred() const {
   resources.reserve(kinds_.size());
   for (const auto& [kind, versions] : kinds_) resources.push_back(versions.front());
   return resources;
+}
+
+Resource instances_of(const Json& crd, std::string_view version) {
+  return {.group = string_at(crd, "spec.group"),
+          .version = std::string{version},
+          .kind = string_at(crd, "spec.names.kind"),
+          .plural = string_at(crd, "spec.names.plural"),
+          .namespaced = text_at(crd, "spec.scope") != "Cluster"};
 }
 
 }  // namespace keelson

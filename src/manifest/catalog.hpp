@@ -52,5 +52,6 @@ class Catalog {
 
 // The kind that a CRD defines.
 GroupKind kind_defined_by(const Json& crd);
+Resource instances_of(const Json& crd, std::string_view version);
 
 }  // namespace keelson

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/signal_mask.hpp"
 #include "base/text.hpp"
 #include "os/spawn.hpp"
 
@@ -26,9 +27,7 @@ struct GuardOrder {
 
 // The whole life of the guard. It is forked from a process with threads, so it makes only system calls.
 [[noreturn]] void stand_guard(int link) {
-  sigset_t all{};
-  sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, nullptr);
+  block_all_signals();
   ::setsid();  // Whoever kills its parent's group must not reach it.
   ::prctl(PR_SET_NAME, "run-guard");
   ::dup2(link, STDIN_FILENO);

@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/signal_mask.hpp"
 #include "base/text.hpp"
 
 namespace keelson::os {
@@ -99,9 +100,7 @@ void become(const Command& command, const Launch& launch) {
 Result<pid_t, std::error_code> fork_and_exec(const Command& command, const Launch& launch) {
   Descriptor verdict, report;
   if (!open_pipe(verdict, report)) return std::error_code{errno, std::generic_category()};
-  sigset_t all{}, earlier{};
-  sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &earlier);
+  const sigset_t earlier = block_all_signals();
   const pid_t pid = ::fork();
   if (pid == 0) {
     become(command, launch);

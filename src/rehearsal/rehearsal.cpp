@@ -12,6 +12,7 @@
 #include "rehearsal/remains.hpp"
 #include "rehearsal/stubs.hpp"
 #include "sandbox/sandbox.hpp"
+#include "sources/load.hpp"
 
 namespace keelson::rehearsal {
 namespace {
@@ -100,8 +101,10 @@ class Rehearsal {
     sandbox::Options options{.kube_version = verdict_.kube_version, .on_progress = audience_.on_progress};
     // Read before the sandbox starts: a Pod must wait for a Secret whose Certificate is still to come.
     const auto bundle = Bundle::load(script_.inputs, {options_.app, verdict_.kube_version});
-    if (!check(bundle)) return;
-    for (const Object& object : bundle->contents().objects) {
+    // A chart may render only against a cluster. If it is broken, its install will say so.
+    if (!sources::may_have_charts(script_.inputs) && !check(bundle)) return;
+    const Objects none;
+    for (const Object& object : bundle ? bundle->contents().objects : none) {
       if (object.key != kinds::kCertificate) continue;
       options.issued_secrets.insert(kinds::kSecret.key(
           object.key.ns.empty() ? options_.app.ns : object.key.ns, text_at(object.body, "spec.secretName")));

@@ -2,12 +2,12 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <stop_token>
 #include <thread>
 #include <utility>
 
+#include "base/signal_mask.hpp"
 #include "report/diagnostics.hpp"
 #include "report/json_forms.hpp"
 #include "report/narrator.hpp"
@@ -52,9 +52,7 @@ class TextReporter final : public Reporter {
  private:
   void keep_ticking(const std::stop_token& stop) {
     // Signals are for whichever thread the program has chosen.
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    block_all_signals();
 
     std::condition_variable_any stopped;
     std::unique_lock lock(mutex_);

@@ -7,19 +7,13 @@
 #include <utility>
 
 #include "base/encoding.hpp"
+#include "base/signal_mask.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "sandbox/simulation.hpp"
 
 namespace keelson::sandbox {
 namespace {
-
-// Signals are the program's business, and a write to a closed socket must not end it.
-void block_signals() {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
-}
 
 Result<> disturb(Relay* relay, void (Relay::*how)()) {
   if (relay == nullptr) {
@@ -44,7 +38,8 @@ struct Sandbox::Thread {
   }
 
   void serve() {
-    block_signals();
+    // Signals are the program's business, and a write to a closed socket must not end it.
+    block_all_signals();
     Simulation own_simulation{runtime};
     TaskGroup own_jobs{runtime.loop()};
     simulation = &own_simulation;

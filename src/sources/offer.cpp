@@ -38,13 +38,8 @@ void Offer::add(const Object& object) {
   } else if (object.key == kinds::kCrd) {
     const GroupKind kind = kind_defined_by(object.body);
     std::erase_if(resources_, [&](const Resource& resource) { return resource.group_kind() == kind; });
-    for (std::string& version : versions_served_by(object.body)) {
-      if (version.empty()) continue;
-      resources_.insert({.group = group,
-                         .version = std::move(version),
-                         .kind = kind.kind,
-                         .plural = string_at(object.body, "spec.names.plural"),
-                         .namespaced = text_at(object.body, "spec.scope") != "Cluster"});
+    for (const std::string& version : versions_served_by(object.body)) {
+      if (!version.empty()) resources_.insert(instances_of(object.body, version));
     }
   }
 }

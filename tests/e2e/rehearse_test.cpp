@@ -74,6 +74,9 @@ TEST_F(Rehearse, AChartThatRendersDifferentlyEachTimeFailsTheSecondApply) {
   file("chart/Chart.yaml", "{apiVersion: v2, name: dice, version: 1.0.0}");
   file("chart/templates/a.yaml",
        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: dice}\ndata: {roll: x{{ randAlphaNum 20 }} }\n");
+  // This one renders only against a cluster.
+  file("chart/templates/b.yaml", R"({apiVersion: v1, kind: ConfigMap, metadata: {name: seen},
+    data: {uid: x{{ (lookup "v1" "Namespace" "" "default").metadata.uid }} }})");
 
   const Ran ran = keelson({"rehearse", "--chart", "chart"});
 
