@@ -2,6 +2,7 @@
 #include <string_view>
 #include <utility>
 
+#include "cluster/discovery.hpp"
 #include "e2e/manifests.hpp"
 #include "harness.hpp"
 #include "manifest/reader.hpp"
@@ -18,7 +19,9 @@ class Conversion : public Test {
   void put_prepared(std::string_view yaml) {
     Manifests read = read_manifests(expand(yaml), "old.yaml");
     ASSERT_THAT(read.diagnostics, testing::IsEmpty());
-    for (const Object& object : schema::prepare(std::move(read.objects), {}, "").objects)
+    // As in an apply, what an older server still serves is left as it is.
+    const Catalog served = cluster::discover(api()).value();
+    for (const Object& object : schema::prepare(std::move(read.objects), served, ns()).objects)
       put(to_yaml(object.body));
   }
 };
