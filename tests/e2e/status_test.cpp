@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "e2e/app_fixture.hpp"
+#include "e2e/manifests.hpp"
 
 namespace keelson::e2e {
 namespace {
@@ -94,8 +95,7 @@ TEST_F(Inspection, AnAutoscalerAddedLaterIsNoDrift) {
 
 TEST_F(Inspection, ACrdThatAnotherAppHasExtendedIsNoDrift) {
   ASSERT_TRUE(succeeded(apply(widget_crd())));
-  std::string extended = widget_crd();
-  extended.insert(extended.rfind("}}}"), ", properties: {size: {type: integer}}");
+  const std::string extended = plain_crd("Widget", "properties: {size: {type: integer}}");
   ASSERT_THAT(keelson({"apply", "--name", "blog", "-f", "-"}, extended), succeeds_saying("1 configured"));
   EXPECT_THAT(shop("status"), succeeds_saying("no drift"));
 }
