@@ -2,6 +2,9 @@
 
 #include <boost/json/parse.hpp>
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
@@ -42,6 +45,15 @@ bool has_too_many_values(std::string_view text) {
   return false;
 }
 
+// The parser reads 1e999 as infinity, which no JSON can be written for.
+bool is_finite(const Json& value) {
+  if (const auto* items = value.if_array()) return std::ranges::all_of(*items, is_finite);
+  if (const auto* members = value.if_object()) {
+    return std::ranges::all_of(*members, [](const auto& entry) { return is_finite(entry.value()); });
+  }
+  return !value.is_double() || std::isfinite(value.get_double());
+}
+
 }  // namespace
 
 Result<Json> parse_json(std::string_view text) {
@@ -59,6 +71,11 @@ Result<Json> parse_json(std::string_view text) {
                       .message = format("it is nested deeper than the limit of {} levels", kMaxJsonDepth)};
   }
   if (error) return Diagnostic{.code = "bad-json", .message = "invalid JSON: " + error.message()};
+  if (!is_finite(value)) {
+    return Diagnostic{.code = "number-too-large",
+                      .message = "invalid JSON: a number in this document is too large",
+                      .help = "quote it if it is text"};
+  }
   return value;
 }
 

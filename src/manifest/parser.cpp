@@ -32,16 +32,14 @@ struct Extent {
   std::size_t bytes = sizeof(Json);
   std::size_t depth = 0;
   std::size_t values = 1;
-  bool is_finite = true;
 };
 
 Extent extent_of(const Json& value) {
   Extent extent{.bytes = sizeof(Json) + text_at(value).size(), .depth = value.is_structured() ? 1U : 0U};
-  extent.is_finite = !value.is_double() || std::isfinite(value.get_double());
   const auto include = [&](const Json& child, std::size_t key_bytes) {
     const Extent inner = extent_of(child);
     extent = {extent.bytes + key_bytes + inner.bytes, std::max(extent.depth, inner.depth + 1),
-              extent.values + inner.values, extent.is_finite && inner.is_finite};
+              extent.values + inner.values};
   };
   for (const Json& item : items_at(value)) include(item, 0);
   for (const auto& entry : members_at(value)) include(entry.value(), sizeof(Json) + entry.key().size());
@@ -312,17 +310,16 @@ DocumentParser::DocumentParser(std::string_view file, std::size_t file_size)
 
 Result<ParsedDocument> DocumentParser::parse(const Document& document) {
   // What is not JSON after all may be YAML, whose parser also knows the line of an error or a passed limit.
-  if (auto value = looks_like_json(document.text) ? parse_json(document.text) : Diagnostic{}) {
+  if (looks_like_json(document.text)) {
     const auto blank_lines = std::ranges::count(document.text.substr(0, document.text.find('{')), '\n');
     const int line = document.line + static_cast<int>(blank_lines);
-    const Extent extent = extent_of(*value);
-    if (!extent.is_finite) {
-      return Diagnostic{.code = "bad-json",
-                        .message = "invalid JSON: a number in this document is too large",
-                        .where = {file_, line},
-                        .help = "quote it if it is text"};
+    auto value = parse_json(document.text);
+    if (!value && value.error().code == "number-too-large") {
+      value.error().where = {file_, line};
+      return value.error();
     }
-    if (extent.depth <= limits::kNesting && extent.values <= allowance_.values) {
+    const Extent extent = value ? extent_of(*value) : Extent{};
+    if (value && extent.depth <= limits::kNesting && extent.values <= allowance_.values) {
       allowance_.values -= extent.values;
       return ParsedDocument{.value = std::move(*value), .line = line};
     }

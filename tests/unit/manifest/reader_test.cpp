@@ -119,6 +119,7 @@ TEST(Reader, NamesTheCauseOfCommonMistakes) {
       {head("a", "Secret") + "sops: {mac: x}\n", "encrypted-manifest@1"},
       {head("a") + "<<<<<<< HEAD\ndata: {}\n=======\n>>>>>>> theirs\n", "merge-conflict@4"},
       {"{\n\"kind\": \"Pod\"\n\"apiVersion\": \"v1\"}", "bad-json@3"},
+      {"\n{\"kind\": \"Pod\", \"sizes\": [1e999]}", "number-too-large@2"},
       {head("a") + "data:\n  a: \"open\n  b: c\n", "bad-yaml@5"},
       {"apiVersion: a/b/c\nkind: Pod\nmetadata: {name: a}", "bad-api-version@1"},
       {head("2024"), "not-text-value@3"},
