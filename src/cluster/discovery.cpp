@@ -5,6 +5,7 @@
 #include "base/encoding.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "manifest/kinds.hpp"
 
 namespace keelson::cluster {
 namespace {
@@ -49,9 +50,12 @@ void add_one_by_one(Api& api, const Json& list, Catalog& catalog) {
   }
   std::vector<std::optional<std::vector<Resource>>> found(api_versions.size());
   for_each_index(api.loop(), found.size(), [&](std::size_t i) {
-    within(api.loop(), kLongestGroupLookup, [&] {
+    const Work look_up = [&] {
       if (auto resources = discover_version(api, api_versions[i])) found[i] = std::move(*resources);
-    });
+    };
+    // The server answers for its own groups, so a slow one is a slow server, and not a dead API.
+    if (is_built_in_group(group_of(api_versions[i]))) return look_up();
+    within(api.loop(), kLongestGroupLookup, look_up);
   });
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (!found[i]) catalog.mark_unknown(std::string{group_of(api_versions[i])});

@@ -41,11 +41,20 @@ using DiscoveringOneByOne = WithFakeCluster;
 
 TEST_F(DiscoveringOneByOne, DoesNotWaitLongForAGroupThatHangs) {
   server.aggregated_discovery = false;
+  server.put(test::crd("Widget"));
   server.inject = [](const Call& call) {
-    return Mishap{.delay = call.request.path == "/apis/batch/v1" ? 1h : 0h};
+    return Mishap{.delay = call.request.path == "/apis/example.com/v1" ? 1h : 0h};
   };
-  EXPECT_THAT(discover(api).value().unknown_groups(), ElementsAre("batch"));
+  EXPECT_THAT(discover(api).value().unknown_groups(), ElementsAre("example.com"));
   EXPECT_EQ(time.elapsed(), 10s);
+}
+
+TEST_F(DiscoveringOneByOne, WaitsForTheServersOwnGroups) {
+  server.aggregated_discovery = false;
+  server.inject = [](const Call& call) {
+    return Mishap{.delay = call.request.path == "/apis/batch/v1" ? 30s : 0s};
+  };
+  EXPECT_THAT(discover(api).value().unknown_groups(), testing::IsEmpty());
 }
 
 }  // namespace
