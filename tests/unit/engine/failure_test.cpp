@@ -169,6 +169,17 @@ TEST_F(Blame, ForAServerLostDuringAWaitIsNotPutOnTheObject) {
   EXPECT_THAT(outcome.failures[0].diagnostic.help, HasSubstr("when the server is back"));
 }
 
+TEST_F(Blame, IsNotPutOnAServerForOneRequestThatStalls) {
+  timeout_ = 30s;
+  server_.never_ready(deployment("default", "web").key);
+  server_.inject = [has_stalled = false](const test::Call& call) mutable {
+    return Mishap{.delay = call.request.path == "/version" && !std::exchange(has_stalled, true) ? 1h : 0h};
+  };
+  const Outcome outcome = install_all({deployment("default", "web")});
+  ASSERT_THAT(blame(outcome), ElementsAre("timeout: web"));
+  EXPECT_THAT(outcome.failures[0].diagnostic.help, HasSubstr("--timeout"));
+}
+
 TEST_F(Blame, ForLostCredentialsEndsTheRunAtOnce) {
   server_.never_ready(deployment("default", "web").key);
   refuse(secret("default", "a").key, Mishap::status(401, "Unauthorized"));
