@@ -132,7 +132,8 @@ class Faults : public AppFixture {
   Json plugin_for(const App& app) {
     const std::string script = format(R"(#!/bin/sh
 printf . >>{0}/{1}.logins
-echo "{{apiVersion: client.authentication.k8s.io/v1, kind: ExecCredential, status: {{token: $(cat {0}/token)}}}}"
+echo "{{apiVersion: client.authentication.k8s.io/v1, kind: ExecCredential,
+  status: {{token: $(cat {0}/token)}}}}"
 )",
                                       folder().string(), app.name);
     file(app.name + ".logins", "");

@@ -223,7 +223,8 @@ class WrongPort : public Installing {
   WrongPort() {
     server_.put(deployment("default", "metrics"));
     server_.status_after(api_.key, 0s, widgets::yaml(R"(
-conditions: [{type: Available, status: 'False', reason: ServicePortError, message: not listening on port 443}])"));
+conditions:
+- {type: Available, status: 'False', reason: ServicePortError, message: not listening on port 443})"));
   }
 
   static Object service_on(int port) {
