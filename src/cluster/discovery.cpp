@@ -16,6 +16,7 @@ constexpr const char* kAggregatedDiscovery =
 
 // A dead aggregated API may hang instead of failing.
 constexpr Duration kLongestGroupLookup = 10s;
+constexpr int kMostGroupLookups = 3;
 
 // A server that stays unready for longer has some other trouble.
 constexpr Duration kLongestStart = 20s;
@@ -55,7 +56,11 @@ void add_one_by_one(Api& api, const Json& list, Catalog& catalog) {
     };
     // The server answers for its own groups, so a slow one is a slow server, and not a dead API.
     if (is_built_in_group(group_of(api_versions[i]))) return look_up();
-    within(api.loop(), kLongestGroupLookup, look_up);
+    // Nor is it a dead API if connections were being lost meanwhile.
+    for (int tries = 0; tries < kMostGroupLookups; ++tries) {
+      if (within(api.loop(), kLongestGroupLookup, look_up)) return;
+      if (!api.outage() || api.outage()->fault != Fault::Unreachable) return;
+    }
   });
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (!found[i]) catalog.mark_unknown(std::string{group_of(api_versions[i])});

@@ -49,6 +49,15 @@ TEST_F(DiscoveringOneByOne, DoesNotWaitLongForAGroupThatHangs) {
   EXPECT_EQ(time.elapsed(), 10s);
 }
 
+TEST_F(DiscoveringOneByOne, TakesLostConnectionsForNoDeadGroup) {
+  server.aggregated_discovery = false;
+  server.put(test::crd("Widget"));
+  server.inject = [](const Call& call) {
+    return call.request.path == "/apis/example.com/v1" && call.at < 15s ? Mishap::unreachable() : Mishap{};
+  };
+  EXPECT_THAT(discover(api).value().unknown_groups(), testing::IsEmpty());
+}
+
 TEST_F(DiscoveringOneByOne, WaitsForTheServersOwnGroups) {
   server.aggregated_discovery = false;
   server.inject = [](const Call& call) {
