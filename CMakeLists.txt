@@ -58,6 +58,7 @@ endif()
 
 find_package(CLI11 REQUIRED)
 find_package(pugixml REQUIRED)
+find_library(JQ_LIBRARY jq REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
@@ -65,7 +66,8 @@ keelson_layer(sandbox PUBLIC keelson_kube PRIVATE keelson_health OpenSSL::SSL)
 
 keelson_layer(rehearsal PUBLIC keelson_client keelson_report keelson_sandbox PRIVATE pugixml::pugixml)
 
-keelson_layer(operator PUBLIC keelson_client keelson_report PRIVATE PkgConfig::httplib PkgConfig::prometheus)
+keelson_layer(operator PUBLIC keelson_client keelson_report
+              PRIVATE PkgConfig::httplib PkgConfig::prometheus ${JQ_LIBRARY})
 
 keelson_layer(cli PUBLIC keelson_operator keelson_rehearsal PRIVATE CLI11::CLI11)
 
