@@ -8,10 +8,10 @@
 #include "cluster/lease.hpp"
 #include "cluster/resources.hpp"
 #include "manifest/namespaces.hpp"
-#include "operator/managed_modules.hpp"
-#include "operator/reconciler.hpp"
-#include "operator/server.hpp"
-#include "operator/threaded_client.hpp"
+#include "operator/apps/threaded_client.hpp"
+#include "operator/status/server.hpp"
+#include "operator/steps/managed_modules.hpp"
+#include "operator/steps/reconciler.hpp"
 
 namespace keelson::modules {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "keelson/connection.hpp"
-#include "operator/address.hpp"
+#include "operator/status/address.hpp"
 #include "os/files.hpp"
 #include "report/console.hpp"
 

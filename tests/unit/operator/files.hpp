@@ -4,7 +4,7 @@
 #include <string>
 
 #include "manifest/yaml/yaml.hpp"
-#include "operator/values.hpp"
+#include "operator/config/values.hpp"
 
 namespace keelson::modules {
 

@@ -2,10 +2,10 @@
 
 #include "base/text.hpp"
 #include "loopback/folder.hpp"
-#include "operator/address.hpp"
-#include "operator/apps.hpp"
-#include "operator/hooks.hpp"
-#include "operator/scan.hpp"
+#include "operator/apps/apps.hpp"
+#include "operator/config/scan.hpp"
+#include "operator/hooks/runner.hpp"
+#include "operator/status/address.hpp"
 #include "unit/operator/files.hpp"
 
 namespace keelson::modules {

@@ -1,4 +1,4 @@
-#include "operator/reconciler.hpp"
+#include "operator/steps/reconciler.hpp"
 
 #include <gmock/gmock.h>
 

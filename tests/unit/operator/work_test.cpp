@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
-#include "operator/apps.hpp"
-#include "operator/metrics.hpp"
-#include "operator/status.hpp"
+#include "operator/apps/apps.hpp"
+#include "operator/status/metrics.hpp"
+#include "operator/status/status.hpp"
 #include "unit/operator/files.hpp"
 
 namespace keelson::modules {
