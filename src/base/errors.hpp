@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <iterator>
 
 #include "keelson/diagnostic.hpp"
 
@@ -9,6 +10,8 @@ namespace keelson {
 inline bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; }
 
 inline bool has_errors(const Diagnostics& diagnostics) { return std::ranges::any_of(diagnostics, is_error); }
+
+inline void append(Diagnostics& all, Diagnostics more) { std::ranges::move(more, std::back_inserter(all)); }
 
 template <class T, class E>
 Result<void, E> without_value(const Result<T, E>& result) {

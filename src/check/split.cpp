@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/encoding.hpp"
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "check/check.hpp"
 #include "check/kubectl.hpp"

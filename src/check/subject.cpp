@@ -92,6 +92,4 @@ std::string some_objects(const graph::Bundle& bundle, const ObjectIds& ids) {
   return some_of(names);
 }
 
-void append(Diagnostics& all, Diagnostics more) { std::ranges::move(more, std::back_inserter(all)); }
-
 }  // namespace keelson::check

@@ -51,6 +51,4 @@ std::vector<Location> locate(const Object& object, const std::vector<std::string
 // "Deployment shop/web, Secret shop/tls and 4 more"
 std::string some_objects(const graph::Bundle& bundle, const ObjectIds& ids);
 
-void append(Diagnostics& all, Diagnostics more);
-
 }  // namespace keelson::check

@@ -59,14 +59,6 @@ struct UnknownWord {
   std::vector<std::string> known;
 };
 
-std::vector<std::string_view> words_in(const Json& body, std::string_view key) {
-  std::vector<std::string_view> words;
-  for (const std::string_view item : split(annotation(body, key), ',')) {
-    if (!trim(item).empty()) words.push_back(trim(item));
-  }
-  return words;
-}
-
 void read_hook_events(const Json& body, const HookDialect& dialect, Hook& hook,
                       std::vector<UnknownWord>& unknown) {
   bool is_dropped = false;
@@ -127,6 +119,14 @@ std::optional<Hook> read_hook(const Json& body, std::vector<UnknownWord>& unknow
 }
 
 }  // namespace
+
+std::vector<std::string_view> words_in(const Json& body, std::string_view key) {
+  std::vector<std::string_view> words;
+  for (const std::string_view item : split(annotation(body, key), ',')) {
+    if (!trim(item).empty()) words.push_back(trim(item));
+  }
+  return words;
+}
 
 std::optional<Hook> hook_of(const Json& body) {
   std::vector<UnknownWord> unknown;

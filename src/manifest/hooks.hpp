@@ -4,6 +4,7 @@
 #include <set>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "manifest/object.hpp"
 
@@ -31,6 +32,9 @@ struct Hook {
     return runs(operation, Phase::Before) || runs(operation, Phase::During) || runs(operation, Phase::After);
   }
 };
+
+// The items of an annotation that lists them between commas. They point into `body`.
+std::vector<std::string_view> words_in(const Json& body, std::string_view key);
 
 // None for an ordinary object. Words that are not understood are added to `problems`, if it is given.
 std::optional<Hook> hook_of(const Object& object, Diagnostics* problems = nullptr);

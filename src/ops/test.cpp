@@ -5,6 +5,7 @@
 #include "ops/components.hpp"
 #include "ops/hooks.hpp"
 #include "schema/built_in.hpp"
+#include "schema/prepare.hpp"
 
 namespace keelson::ops {
 namespace {
@@ -16,12 +17,7 @@ HookRun tests_of(engine::Run& run, const std::vector<SourceInfo>& sources) {
     for (const Json& body : sources[i].details.tests) {
       Object& test = tests.emplace_back(make_object(body, {sources[i].location}));
       test.source = {i};
-      const Resource* resource = built_in.find(test.key.group_kind());
-      if (resource != nullptr && !resource->namespaced) {
-        test.set_namespace("");
-      } else if (test.key.ns.empty() && sources[i].chart) {
-        test.set_namespace(sources[i].chart->ns);
-      }
+      schema::settle_namespace(test, built_in, sources[i].chart ? sources[i].chart->ns : "");
     }
   }
   if (tests.empty())

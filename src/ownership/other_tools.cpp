@@ -4,28 +4,23 @@
 
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/labels.hpp"
 
 namespace keelson::ownership {
 namespace {
 
 void carry_labels(Json& to, const Json& from, std::string_view path) {
   for (const auto& entry : members_at(from, path)) {
-    if (!entry.key().starts_with("kapp.k14s.io/")) continue;
-    Json& labels = make_at(to, path);
-    (labels.is_object() ? labels.get_object() : labels.emplace_object()).emplace(entry.key(), entry.value());
+    if (entry.key().starts_with("kapp.k14s.io/")) make_map_at(to, path).emplace(entry.key(), entry.value());
   }
 }
 
 }  // namespace
 
 void add_helm_marks(Json& body, const HelmRelease& release) {
-  const auto set = [&](std::string_view path, std::string_view key, std::string_view value) {
-    Json& map = make_at(body, path);
-    (map.is_object() ? map.get_object() : map.emplace_object())[key] = value;
-  };
-  set("metadata.annotations", kHelmReleaseName, release.name);
-  set("metadata.annotations", "meta.helm.sh/release-namespace", release.ns);
-  set("metadata.labels", "app.kubernetes.io/managed-by", "Helm");
+  set_annotation(body, kHelmReleaseName, release.name);
+  set_annotation(body, "meta.helm.sh/release-namespace", release.ns);
+  set_label(body, "app.kubernetes.io/managed-by", "Helm");
 }
 
 std::string helm_release_of(const Json& live) {

@@ -95,6 +95,11 @@ MaybeObjection against_removing(Act act, const Evidence& evidence, const Permiss
   return may_hold_data(act, evidence, permissions);
 }
 
+bool is_named_for_replacement(const ObjectKey& key, const Permissions& permissions) {
+  return std::ranges::any_of(permissions.replace,
+                             [&](const ObjectPattern& pattern) { return pattern.matches(key); });
+}
+
 MaybeObjection against_replacing(const Evidence& evidence, const Permissions& permissions) {
   const ObjectKey& key = evidence.key;
   if (key == kinds::kCrd || key == kinds::kNamespace) return Objection{key};
@@ -107,11 +112,10 @@ MaybeObjection against_replacing(const Evidence& evidence, const Permissions& pe
     shared->help = "put the old value back, or first take the object out of that app";
     return shared;
   }
-  const bool is_named = std::ranges::any_of(
-      permissions.replace, [&](const ObjectPattern& pattern) { return pattern.matches(key); });
-  if (!is_named && !asks_to_be_replaced(*evidence.manifest)) return Objection{key};
+  if (!is_replacement_asked_for(key, *evidence.manifest, permissions)) return Objection{key};
   // An annotation is often meant for a whole app, and a rollback inherits the flags of the run that failed.
-  if (!is_storage(key) || permissions.delete_claims || (is_named && !permissions.rolls_back))
+  if (!is_storage(key) || permissions.delete_claims ||
+      (is_named_for_replacement(key, permissions) && !permissions.rolls_back))
     return std::nullopt;
   return Objection{.key = key,
                    .reason = "replacing it would lose the volume's contents",
@@ -207,6 +211,10 @@ std::string with_flag(std::string reason, const ObjectKey& key) {
   if (key == kinds::kNamespace) return reason + "; --delete-namespaces removes it, with all that it holds";
   if (is_storage(key)) return reason + "; --delete-claims removes it";
   return reason;
+}
+
+bool is_replacement_asked_for(const ObjectKey& key, const Json& manifest, const Permissions& permissions) {
+  return is_named_for_replacement(key, permissions) || asks_to_be_replaced(manifest);
 }
 
 bool is_safe_to_replace(const Json& live) {

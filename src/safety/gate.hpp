@@ -89,6 +89,9 @@ class Permit {
 // `reason`, followed by the flag that removes a CRD, a namespace or storage all the same.
 std::string with_flag(std::string reason, const ObjectKey& key);
 
+// By --replace, or by an annotation.
+bool is_replacement_asked_for(const ObjectKey& key, const Json& manifest, const Permissions& permissions);
+
 // Whether deleting the object and creating it again would lose neither data nor work.
 bool is_safe_to_replace(const Json& live);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "manifest/labels.hpp"
 #include "schema/convert_kinds.hpp"
 #include "schema/edit.hpp"
 
@@ -237,9 +238,7 @@ void mark_protected_group(Conversion& conversion) {
   const std::string group = format(".{}", text_at(body, "spec.group"));
   const bool is_protected = group.ends_with(".k8s.io") || group.ends_with(".kubernetes.io");
   if (!is_protected || !annotation(body, kApproval).empty()) return;
-  Json& annotations = make_at(body, "metadata.annotations");
-  if (!annotations.is_object()) annotations.emplace_object();
-  annotations.get_object()[kApproval] = "unapproved, converted from apiextensions.k8s.io/v1beta1";
+  set_annotation(body, kApproval, "unapproved, converted from apiextensions.k8s.io/v1beta1");
   conversion.caveats.push_back(
       format("its group is reserved for Kubernetes, so {} marks it unapproved", kApproval));
 }

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cctype>
 #include <cstddef>
-#include <iterator>
 #include <map>
 #include <string>
 #include <utility>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "manifest/hooks.hpp"
 #include "manifest/kinds.hpp"
@@ -86,7 +86,7 @@ class Preparation {
 
   Prepared finish(std::string_view default_ns) {
     for (Object& object : objects_) {
-      settle_namespace(object, default_ns);
+      settle_namespace(object, prepared_.catalog, default_ns);
       report(normalise(object, definition_of(object)));
       report(check_limits(object));
     }
@@ -95,7 +95,7 @@ class Preparation {
   }
 
  private:
-  void report(Diagnostics found) { std::ranges::move(found, std::back_inserter(prepared_.diagnostics)); }
+  void report(Diagnostics found) { append(prepared_.diagnostics, std::move(found)); }
 
   // What is refused leaves the bundle, so that it is not reported again as a missing kind.
   bool converted(Object& object) {
@@ -119,15 +119,6 @@ class Preparation {
     const Resource* resource = prepared_.catalog.find(object);
     if (!lookup_ || resource == nullptr || !wants_definition(object)) return no_definition_;
     return *(definitions_[kind] = &(other_definitions_[kind] = lookup_(*resource)));
-  }
-
-  void settle_namespace(Object& object, std::string_view default_ns) const {
-    const Resource* resource = prepared_.catalog.find(object.key.group_kind());
-    if (resource != nullptr && !resource->namespaced) {
-      object.set_namespace("");
-    } else if (object.key.ns.empty()) {
-      object.set_namespace(default_ns);
-    }
   }
 
   void keep_distinct() {
@@ -154,6 +145,15 @@ class Preparation {
 };
 
 }  // namespace
+
+void settle_namespace(Object& object, const Catalog& catalog, std::string_view default_ns) {
+  const Resource* resource = catalog.find(object.key.group_kind());
+  if (resource != nullptr && !resource->namespaced) {
+    object.set_namespace("");
+  } else if (object.key.ns.empty()) {
+    object.set_namespace(default_ns);
+  }
+}
 
 Prepared prepare(Objects objects, const Catalog& served, std::string_view default_ns,
                  const DefinitionLookup& lookup) {

@@ -15,6 +15,10 @@ struct Prepared {
   Diagnostics diagnostics;  // Every error and warning.
 };
 
+// Takes the namespace from an object that is known to be cluster-scoped. Any other that names none gets
+// `default_ns`.
+void settle_namespace(Object& object, const Catalog& catalog, std::string_view default_ns);
+
 // Fetches the v1 CRD of a served kind; null if there is none, or it may not be read.
 using DefinitionLookup = std::function<Json(const Resource&)>;
 

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
 #include "schema/normalise.hpp"
+#include "schema/prepare.hpp"
 
 namespace keelson::sources {
 namespace {
@@ -77,12 +78,7 @@ bool may_generate(const ChartContents& chart, std::string_view values) {
 
 void settle(Objects& objects, const Catalog& served, const std::string& ns) {
   for (Object& object : objects) {
-    const Resource* resource = served.find(object.key.group_kind());
-    if (resource != nullptr && !resource->namespaced) {
-      object.set_namespace("");
-    } else if (object.key.ns.empty()) {
-      object.set_namespace(ns);
-    }
+    schema::settle_namespace(object, served, ns);
     // What is wrong with one is reported when the bundle is prepared.
     if (Object secret = object.key == kinds::kSecret ? object : Object{};
         secret.key == kinds::kSecret && schema::normalise(secret, Json()).empty())

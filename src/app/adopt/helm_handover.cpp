@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "manifest/hooks.hpp"
+#include "manifest/labels.hpp"
 #include "manifest/lifecycle.hpp"
 #include "manifest/namespaces.hpp"
 #include "manifest/ordering.hpp"
@@ -15,12 +16,10 @@
 namespace keelson::app {
 namespace {
 
-JsonArray words_of(const Object& hook, std::string_view key) {
+JsonArray as_helm_records(const Object& hook, std::string_view key) {
   JsonArray words;
-  for (const std::string_view word : split(annotation(hook.body, key), ',')) {
-    if (!trim(word).empty())
-      words.emplace_back(trim(word) == "test-success" ? "test" : lowercase(trim(word)));
-  }
+  for (const std::string_view word : words_in(hook.body, key))
+    words.emplace_back(word == "test-success" ? "test" : lowercase(word));
   return words;
 }
 
@@ -29,9 +28,9 @@ Json helm_hook(const Object& hook) {
                     {"kind", hook.key.kind},
                     {"path", hook.where.file},
                     {"manifest", to_yaml(hook.body)},
-                    {"events", words_of(hook, kHelmHook)},
+                    {"events", as_helm_records(hook, kHelmHook)},
                     {"weight", rank_in(hook, kHookWeight).value_or(0)},
-                    {"delete_policies", words_of(hook, "helm.sh/hook-delete-policy")}};
+                    {"delete_policies", as_helm_records(hook, "helm.sh/hook-delete-policy")}};
 }
 
 // Helm knows only its own mark, and would delete what was there before the app.
@@ -40,8 +39,7 @@ Json with_keep_mark(const Object& object, const Record& record) {
   Json body = object.body;
   if (keep_mark(body, Removal::Uninstall) ||
       (entry != record.inventory.end() && entry->second.origin == ownership::Origin::Found)) {
-    Json& marks = make_at(body, "metadata.annotations");
-    (marks.is_object() ? marks.get_object() : marks.emplace_object())["helm.sh/resource-policy"] = "keep";
+    set_annotation(body, "helm.sh/resource-policy", "keep");
   }
   return body;
 }

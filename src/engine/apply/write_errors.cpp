@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "manifest/conditions.hpp"
 #include "manifest/kinds.hpp"
-#include "manifest/lifecycle.hpp"
 #include "ownership/fields.hpp"
 #include "ownership/local_apply.hpp"
 #include "schema/crd_versions.hpp"
@@ -179,11 +178,8 @@ Remedy next_remedy(const cluster::Error& error, const Object& object, bool exist
     remedy = Remedy::ClearDefaults;
   // A CRD's rule forbids a change in its own words. Whether a new object would pass is tried before any
   // deletion.
-  const bool is_asked_for =
-      asks_to_be_replaced(object.body) ||
-      std::ranges::any_of(policy.permissions.replace,
-                          [&](const ObjectPattern& pattern) { return pattern.matches(object.key); });
-  if (remedy == Remedy::ClearDefaults && !is_built_in_group(object.key.group) && is_asked_for)
+  if (remedy == Remedy::ClearDefaults && !is_built_in_group(object.key.group) &&
+      safety::is_replacement_asked_for(object.key, object.body, policy.permissions))
     remedy = Remedy::Replace;
   if (exists && contains(error.message, "convert CR to an invalid group/version"))
     remedy = Remedy::MendVersions;

@@ -7,6 +7,7 @@
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "manifest/labels.hpp"
 #include "manifest/object.hpp"
 #include "schema/compare/compare.hpp"
 #include "schema/crd_versions.hpp"
@@ -96,10 +97,8 @@ Json as_successor(Json body, const Json& ours, const Json& live) {
   if (lineage.size() > kLongestLineage) lineage.erase(lineage.begin());
 
   const bool is_a_step = at(body, "spec.versions") != at(ours, "spec.versions");
-  Json& slot = make_at(body, "metadata.annotations");
-  JsonObject& annotations = slot.is_object() ? slot.get_object() : slot.emplace_object();
-  annotations[kLineageAnnotation] = join(lineage, ",");
-  if (is_a_step) annotations[kMigratingAnnotation] = digest;
+  set_annotation(body, kLineageAnnotation, join(lineage, ","));
+  if (is_a_step) set_annotation(body, kMigratingAnnotation, digest);
   make_at(body, "metadata.resourceVersion") =
       live.is_null() ? kOnlyIfAbsent : text_at(live, "metadata.resourceVersion");
   return body;

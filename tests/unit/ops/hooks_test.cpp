@@ -1,18 +1,14 @@
 #include <gmock/gmock.h>
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "base/text.hpp"
 #include "manifest/kinds.hpp"
-#include "ops/apply/apply.hpp"
-#include "ops/delete/uninstall.hpp"
 #include "support/annotated.hpp"
-#include "support/fake_cluster.hpp"
 #include "support/objects.hpp"
-#include "support/virtual_time.hpp"
 #include "support/widgets.hpp"
+#include "unit/ops/app_story.hpp"
 
 namespace keelson::ops::hook_scenes {
 namespace {
@@ -42,57 +38,13 @@ Objects with_every_hook(int release) {
   return bundle;
 }
 
-class Hooks : public testing::Test {
+class Hooks : public AppStory {
  protected:
-  bool apply(const Objects& bundle, ApplyOptions options = {}) {
-    options.app = app;
-    return run([&](const Session& session) { ops::apply(session, bundle, options); });
-  }
-  bool roll_back() {
-    return run([&](const Session& session) { rollback(session, std::nullopt, {.app = app}); });
-  }
-  bool remove(DeleteOptions options = {}, const Objects& file = {}) {
-    options.app = app;
-    return run([&](const Session& session) { uninstall(session, file, options); });
-  }
-
-  bool run(const std::function<void(const Session&)>& operation) {
-    story.clear();
-    const Observer observer = [this](const Event& event) {
-      const auto* acted = std::get_if<event::Acted>(&event);
-      if (acted != nullptr && acted->action != Action::Unchanged) {
-        story.push_back(format("{} {}", acted->object.name, to_string(acted->action)));
-      }
-    };
-    engine::Run run{time.loop, server, observer, 2min};
-    operation({run, "default", {format("run {}", ++runs_), [](std::string_view) { return true; }}});
-    outcome = run.finish();
-    return outcome.succeeded();
-  }
-
   void let_fail(const Object& job) {
     server.status_after(
         job.key, 1s,
         JsonObject{{"conditions", JsonArray{JsonObject{{"type", "Failed"}, {"status", "True"}}}}});
   }
-
-  std::vector<std::string> leftovers() const {
-    std::vector<std::string> names;
-    for (const ObjectKey& key : server.keys()) {
-      if (!includes(at_first_, key)) names.push_back(to_string(key));
-    }
-    return names;
-  }
-
-  VirtualTime time;
-  FakeCluster server{time.loop};
-  AppName app{"default", "shop"};
-  Outcome outcome;
-  std::vector<std::string> story;  // Of the latest run.
-
- private:
-  std::vector<ObjectKey> at_first_ = server.keys();
-  int runs_ = 0;
 };
 
 TEST_F(Hooks, RunAroundEachChangeInAnAppsLife) {
@@ -420,44 +372,6 @@ TEST_F(Hooks, APostHookWaitsForAWorkloadThatHasItsSecret) {
   EXPECT_THAT(story, ElementsAre("web created"));
   ASSERT_EQ(outcome.failures.size(), 1);
   EXPECT_THAT(outcome.failures[0].blocked, ElementsAre(hook_job("post-install").key));
-}
-
-TEST_F(Hooks, ABadAnnotationStopsTheRunBeforeAnyWrite) {
-  for (const char* reference : {"web", "apps/namespaces/default/Deployment/web", "/Namespace/elsewhere"}) {
-    EXPECT_FALSE(apply({depending_on(web_at(1), reference), hook_job("pre-install")})) << reference;
-  }
-  EXPECT_THAT(server.writes(), IsEmpty());
-}
-
-TEST_F(Hooks, WavesGoInUpwardsAndComeOutDownwards) {
-  const Objects bundle{in_wave(deployment("default", "c"), "2"), in_wave(deployment("default", "a"), "-1"),
-                       deployment("default", "b")};
-  ASSERT_TRUE(apply(bundle));
-  EXPECT_THAT(story, ElementsAre("a created", "b created", "c created"));
-  ASSERT_TRUE(apply({web_at(1)}));
-  EXPECT_THAT(story, ElementsAre("web created", "c pruned", "b pruned", "a pruned"));
-}
-
-TEST_F(Hooks, ObjectsAreLeftAloneCreatedOnceOrAwaitedAsTheyAsk) {
-  const auto note = [](std::string_view name, std::string_view text) {
-    return config_map("default", name, {{"text", text}});
-  };
-  ASSERT_TRUE(apply({note("ignored", "old"), note("once", "old")}));
-  TaskGroup others{time.loop};
-  others.spawn([&] {
-    time.loop.sleep(30s);
-    server.put(note("theirs", "old"));
-  });
-  server.never_ready(web_at(1).key);
-  ASSERT_TRUE(apply({marked(note("ignored", "new"), "kustomize.toolkit.fluxcd.io/ssa", "ignore"),
-                     marked(note("once", "new"), "kapp.k14s.io/update-strategy", "skip"),
-                     marked(note("theirs", "new"), "kapp.k14s.io/exists", ""),
-                     marked(web_at(1), "kapp.k14s.io/disable-wait", "")}));
-  for (const char* name : {"ignored", "once", "theirs"}) {
-    EXPECT_EQ(text_at(server.get(note(name, "").key), "data.text"), "old") << name;
-  }
-  ASSERT_TRUE(remove());
-  EXPECT_THAT(leftovers(), ElementsAre("ConfigMap default/ignored", "ConfigMap default/theirs"));
 }
 
 }  // namespace
