@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "check/rules.hpp"
 #include "schema/crd_versions.hpp"
@@ -34,7 +35,7 @@ Diagnostic broken_rule(const Object& instance, const schema::Violation& violatio
   finding.help = "add the field";
   if (is_mutated) {
     finding.severity = Severity::Warning;
-    finding.notes.emplace_back("a mutating webhook sees this kind, and may fill it in");
+    finding.notes.emplace_back("a mutating webhook or policy sees this kind, and may fill it in");
   }
   return finding;
 }
@@ -45,15 +46,18 @@ bool has_mutating_webhook(const graph::Bundle& bundle, const Json& crd) {
   const auto names = [](const Json& rule, std::string_view field, std::string_view value) {
     return includes(strings_at(rule, field), value);
   };
+  const auto covers_it = [&](const Json& rule) {
+    return names(rule, "apiGroups", text_at(crd, "spec.group")) &&
+           (names(rule, "resources", text_at(crd, "spec.names.plural")) || names(rule, "resources", "*"));
+  };
   for (const ObjectId id : bundle.of_kind(kinds::kMutatingWebhooks)) {
     for (const Json& webhook : items_at(bundle[id].body, "webhooks")) {
-      for (const Json& rule : items_at(webhook, "rules")) {
-        if (names(rule, "apiGroups", text_at(crd, "spec.group")) &&
-            (names(rule, "resources", text_at(crd, "spec.names.plural")) || names(rule, "resources", "*"))) {
-          return true;
-        }
-      }
+      if (std::ranges::any_of(items_at(webhook, "rules"), covers_it)) return true;
     }
+  }
+  for (const ObjectId id : bundle.of_kind({kinds::kMutatingWebhooks.group, "MutatingAdmissionPolicy"})) {
+    if (std::ranges::any_of(items_at(bundle[id].body, "spec.matchConstraints.resourceRules"), covers_it))
+      return true;
   }
   return false;
 }
@@ -87,7 +91,8 @@ Diagnostics check_instances(const Subject& subject) {
       const Object& instance = subject.bundle[id];
       if (!schema::serves(*crd, instance.version)) continue;
       if (!validators.contains(instance.version)) {
-        validators.try_emplace(instance.version, schema::schema_of(*crd, instance.version));
+        validators.try_emplace(instance.version, schema::schema_of(*crd, instance.version),
+                               subject.assumptions.version);
       }
       append(findings, judge_instance(instance, validators.at(instance.version), is_mutated));
     }

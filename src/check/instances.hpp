@@ -5,7 +5,7 @@
 
 namespace keelson::check {
 
-// The server validates an instance only after these have had their turn.
+// The server validates an instance only after these, and mutating policies, have had their turn.
 bool has_mutating_webhook(const graph::Bundle& bundle, const Json& crd);
 
 // If it `is_mutated`, a missing field is only a warning.

@@ -18,7 +18,7 @@ std::optional<std::string_view> pod_template_path(const ObjectKey& key) {
 
 bool is_built_in_group(std::string_view group) {
   // Listed, because CRDs may use k8s.io too (Gateway API does). A CRD's group always has a dot.
-  constexpr std::array<std::string_view, 17> kUnderK8sIo{"admissionregistration",
+  constexpr std::array<std::string_view, 18> kUnderK8sIo{"admissionregistration",
                                                          "apiextensions",
                                                          "apiregistration",
                                                          "authentication",
@@ -34,7 +34,8 @@ bool is_built_in_group(std::string_view group) {
                                                          "rbac.authorization",
                                                          "resource",
                                                          "scheduling",
-                                                         "storage"};
+                                                         "storage",
+                                                         "storagemigration"};
   constexpr std::array<std::string_view, 6> kBare{"", "apps", "autoscaling", "batch", "extensions", "policy"};
   constexpr std::string_view kSuffix = ".k8s.io";
   if (!group.ends_with(kSuffix)) return includes(kBare, group);

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdint>
+#include <limits>
 #include <string>
 
 #include "base/text.hpp"
@@ -153,7 +155,30 @@ const StringFormat* find_string_format(std::string_view format) {
   return found == kStringFormats.end() ? nullptr : found;
 }
 
+template <class Number>
+bool is_in_range_of(double number) {
+  return number >= std::numeric_limits<Number>::lowest() && number <= std::numeric_limits<Number>::max();
+}
+
 }  // namespace
+
+bool has_narrow_number_format(const Json& node) {
+  const std::string_view type = text_at(node, "type"), name = text_at(node, "format");
+  return (type == "integer" && name == "int32") || (type == "number" && name == "float");
+}
+
+bool fits_number_format(double number, const Json& node) {
+  if (!has_narrow_number_format(node)) return true;
+  return text_at(node, "type") == "integer" ? is_in_range_of<std::int32_t>(number)
+                                            : is_in_range_of<float>(number);
+}
+
+bool has_wide_number(const Json& value) {
+  if (value.is_number()) return !is_in_range_of<std::int32_t>(value.to_number<double>());
+  if (value.is_array()) return std::ranges::any_of(value.get_array(), has_wide_number);
+  return std::ranges::any_of(members_at(value),
+                             [](const auto& entry) { return has_wide_number(entry.value()); });
+}
 
 bool is_checked_format(std::string_view format) { return find_string_format(format) != nullptr; }
 

@@ -69,7 +69,7 @@ std::string identity_in_list(const Json& item, const Json& list_node) {
 
 class ValidationWalk {
  public:
-  explicit ValidationWalk(PatternCache& patterns) : patterns_(patterns) {}
+  ValidationWalk(PatternCache& patterns, KubeVersion release) : patterns_(patterns), release_(release) {}
 
   std::vector<Violation> violations;
 
@@ -134,6 +134,8 @@ class ValidationWalk {
 
   void check_number(const Json& value, const Json& node) {
     const auto number = value.to_number<double>();
+    if (release_ >= kChecksNumberFormats && !fits_number_format(number, node))
+      complain(format("must be in the range of the format {}", text_at(node, "format")));
     if (const auto least = keywords::number_at(node, "minimum")) {
       const bool open = bool_at(node, "exclusiveMinimum") == true;
       if (open ? number <= *least : number < *least) {
@@ -195,7 +197,7 @@ class ValidationWalk {
   }
 
   bool passes(const Json& value, const Json& node) {
-    ValidationWalk trial{patterns_};
+    ValidationWalk trial{patterns_, release_};
     trial.visit(value, node);
     return trial.violations.empty();
   }
@@ -215,12 +217,14 @@ class ValidationWalk {
   }
 
   PatternCache& patterns_;
+  KubeVersion release_;
   InstancePath path_;
 };
 
 }  // namespace
 
-Validator::Validator(Json root) : root_(std::move(root)), patterns_(std::make_unique<PatternCache>()) {}
+Validator::Validator(Json root, KubeVersion release)
+    : root_(std::move(root)), release_(release), patterns_(std::make_unique<PatternCache>()) {}
 Validator::~Validator() = default;
 Validator::Validator(Validator&&) noexcept = default;
 
@@ -228,7 +232,7 @@ Validation Validator::validate(Json instance) const {
   Validation result;
   result.unknown = prune_unknown(instance, root_);
   fill_defaults(instance, root_);
-  ValidationWalk walk{*patterns_};
+  ValidationWalk walk{*patterns_, release_};
   walk.visit(instance, root_);
   result.stored = std::move(instance);
   result.violations = std::move(walk.violations);
@@ -237,7 +241,7 @@ Validation Validator::validate(Json instance) const {
 
 bool satisfies(const Json& value, const Json& node) {
   PatternCache patterns;
-  ValidationWalk walk{patterns};
+  ValidationWalk walk{patterns, newest_known_version()};
   walk.visit(value, node);
   return walk.violations.empty();
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/json.hpp"
+#include "schema/built_in.hpp"
 #include "schema/instance_path.hpp"
 
 namespace keelson::schema {
@@ -24,8 +25,8 @@ struct Validation {
 // there are instances to judge: it compiles each pattern once.
 class Validator {
  public:
-  // `root` is an openAPIV3Schema, as schema_of() gives it.
-  explicit Validator(Json root);
+  // `root` is an openAPIV3Schema, as schema_of() gives it. Later releases check more.
+  explicit Validator(Json root, KubeVersion release = oldest_known_version());
   ~Validator();
   Validator(Validator&&) noexcept;
 
@@ -37,10 +38,11 @@ class Validator {
 
  private:
   Json root_;
+  KubeVersion release_;
   std::unique_ptr<class PatternCache> patterns_;
 };
 
-// Whether a lone value satisfies a node, without pruning or defaults.
+// Whether a lone value satisfies a node on every release, without pruning or defaults.
 bool satisfies(const Json& value, const Json& node);
 
 }  // namespace keelson::schema

@@ -30,7 +30,8 @@ class ValidationAgainstServer : public Test {
     make_at(make_at(crd, "spec.versions").at(0), "schema.openAPIV3Schema.properties") = fields_;
     put(to_json(crd));
     const cluster::Target widget = target("Widget.$GROUP", "sample");
-    const schema::Validator validator{schema::schema_of(crd, "v1")};
+    const schema::Validator validator{schema::schema_of(crd, "v1"),
+                                      schema::parse_kube_version(sandbox().programs().version).value()};
     std::size_t accepted = 0;
     for_each_index(loop(), samples.size(),
                    [&](std::size_t i) { accepted += agree_on(samples[i], widget, validator) ? 1 : 0; });

@@ -52,9 +52,9 @@ void InstanceCount::add(const ObjectKey& key) {
 
 InstanceCheck::InstanceCheck(const Json& live_crd, const Json& next_crd,
                              const schema::VersionTransition& transition, const Objects& bundle,
-                             const CrdPolicy& policy)
-    : before_(schema::schema_of(live_crd, transition.from)),
-      after_(schema::schema_of(next_crd, transition.to)),
+                             const CrdPolicy& policy, schema::KubeVersion release)
+    : before_(schema::schema_of(live_crd, transition.from), release),
+      after_(schema::schema_of(next_crd, transition.to), release),
       validated_(transition.validated),
       converts_(schema::converts_by_webhook(live_crd)),
       policy_(policy) {

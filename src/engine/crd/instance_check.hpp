@@ -47,7 +47,7 @@ safety::Permissions pruning_permissions(const CrdPolicy& policy);
 class InstanceCheck {
  public:
   InstanceCheck(const Json& live_crd, const Json& next_crd, const schema::VersionTransition& transition,
-                const Objects& bundle, const CrdPolicy& policy);
+                const Objects& bundle, const CrdPolicy& policy, schema::KubeVersion release);
 
   // Leaves out what was wrong already, and what this run itself gives up or mends.
   void examine(const Json& instance, Impact& impact) const;

@@ -9,6 +9,7 @@
 #include "engine/crd/instance_check.hpp"
 #include "engine/crd/managed_versions.hpp"
 #include "engine/gate/content_scan.hpp"
+#include "engine/plan/server_release.hpp"
 #include "manifest/conditions.hpp"
 #include "manifest/managed_fields.hpp"
 #include "ownership/app_id.hpp"
@@ -96,7 +97,12 @@ class CrdUpgradeCheck {
 
   void examine_through(const std::string& version, const schema::VersionTransition& transition) {
     has_examined_ = true;
-    const InstanceCheck trial{live_, next_.body, transition, bundle_, policy_};
+    // What a server makes of a format depends on its release.
+    const bool changes_a_format =
+        std::ranges::count(transition.risks, "format-changed", &CrdChange::type) > 0;
+    const InstanceCheck trial{
+        live_,   next_.body, transition,
+        bundle_, policy_,    changes_a_format ? release_of_server(api_) : schema::oldest_known_version()};
     Impact impact;
     std::string listing;
     const auto visit = [&](const cluster::Page& page) {

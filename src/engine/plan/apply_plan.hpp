@@ -34,6 +34,7 @@ struct ObjectPlan {
   bool runs_again = false;                        // A Job that has failed before this run.
   std::set<std::string> unknown_fields;           // To be left out; see schema/field_names.hpp.
   std::optional<Instant> instances_judged_at;     // For a CRD whose change could harm some.
+  bool schema_may_change = false;  // The run writes its CRD, or something else that may bring one.
 
   bool writes() const {
     return mode != ApplyMode::Unchanged && mode != ApplyMode::AlreadyRan && mode != ApplyMode::Await;

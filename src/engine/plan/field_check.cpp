@@ -3,23 +3,26 @@
 #include <algorithm>
 #include <map>
 
+#include "base/errors.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "cluster/resources.hpp"
 #include "engine/apply/write_errors.hpp"
-#include "graph/missing_kinds.hpp"
+#include "engine/plan/server_release.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/lifecycle.hpp"
 #include "schema/coerce.hpp"
 #include "schema/crd_versions.hpp"
 #include "schema/field_names.hpp"
+#include "schema/formats.hpp"
+#include "schema/keywords.hpp"
+#include "schema/validate.hpp"
 
 namespace keelson::engine {
 namespace {
 
 constexpr std::string_view kProbeName = "keelson-dry-run";
 constexpr const char* kLetItPass = "correct the field; to have it left out, pass --validate=warn";
-
-void extend(Diagnostics& all, const Diagnostics& more) { all.insert(all.end(), more.begin(), more.end()); }
 
 }  // namespace
 
@@ -38,11 +41,9 @@ Diagnostics FieldCheck::check_changed(const Inventory& inventory) {
 
 Diagnostics FieldCheck::check_rest(const ApplyState& state) {
   std::map<GroupKind, const Json*> crds;
-  bool may_change_schemas = false;
   for (graph::ObjectId id = 0; id < plan_.objects.size(); ++id) {
     const Object& object = plan_.objects[id];
     const ObjectPlan& planned = plan_.object_plans[id];
-    may_change_schemas = may_change_schemas || (planned.writes() && graph::may_bring_schemas(object));
     if (object.key != kinds::kCrd || !planned.writes()) continue;
     crds[kind_defined_by(object.body)] =
         planned.mode == ApplyMode::KeepLive ? &state.objects[id].live.object : &object.body;
@@ -53,16 +54,18 @@ Diagnostics FieldCheck::check_rest(const ApplyState& state) {
   for (graph::ObjectId id = 0; id < plan_.objects.size(); ++id) {
     const Object& object = plan_.objects[id];
     if (!plan_.object_plans[id].writes() || checked_.contains(plan_.object_plans[id].hash)) continue;
-    if (const auto crd = crds.find(object.key.group_kind()); crd != crds.end()) {
+    const auto crd = crds.find(object.key.group_kind());
+    if (!is_built_in_group(object.key.group) && schema::has_wide_number(object.body))
+      append(found, check_ranges(id, crd != crds.end() ? crd->second : nullptr));
+    if (crd != crds.end()) {
       const auto [root, is_new] = schemas.try_emplace({crd->first, object.version});
       if (is_new) root->second = schema::schema_of(*crd->second, object.version);
-      if (root->second.is_object()) extend(found, compare_with_schema(id, root->second));
-    } else if (is_built_in_group(object.key.group) || !may_change_schemas) {
-      // An operator that this run starts may bring a newer schema than the server has now.
+      if (root->second.is_object()) append(found, compare_with_schema(id, root->second));
+    } else if (!plan_.object_plans[id].schema_may_change) {
       ids.push_back(id);
     }
   }
-  extend(found, ask_server(ids));
+  append(found, ask_server(ids));
   return found;
 }
 
@@ -91,7 +94,7 @@ Diagnostics FieldCheck::ask_server(const Ids& ids) {
   std::vector<Diagnostics> each(served.size());
   for_each_index(api_.loop(), served.size(), [&](std::size_t i) { each[i] = examine(served[i]); });
   Diagnostics found;
-  for (const Diagnostics& some : each) extend(found, some);
+  for (const Diagnostics& some : each) append(found, some);
   return found;
 }
 
@@ -145,6 +148,35 @@ Diagnostics FieldCheck::compare_with_schema(graph::ObjectId id, const Json& root
                      .help = kLetItPass};
   for (const std::string& name : unknown) refusal.notes.push_back(name + ": field not declared in schema");
   return {refusal};
+}
+
+// The server lets an object keep a value that it has already.
+Diagnostics FieldCheck::check_ranges(graph::ObjectId id, const Json* new_crd) {
+  const Object& object = plan_.objects[id];
+  const Resource* served = plan_.served.find(object);
+  if (new_crd == nullptr && (served == nullptr || plan_.object_plans[id].schema_may_change)) return {};
+  if (!release_) release_ = release_of_server(api_);
+  if (*release_ < schema::kChecksNumberFormats) return {};
+  const Json crd = new_crd != nullptr
+                       ? *new_crd
+                       : api_.find({cluster::resources::kCrds, "", served->plural + "." + served->group})
+                             .value_or(nullptr);
+  const schema::Validator validator{schema::schema_of(crd, object.version), *release_};
+  const Json live =
+      served != nullptr ? api_.find(cluster::target_of(*served, object.key)).value_or(nullptr) : Json();
+  Diagnostic refusal{.code = "invalid-object",
+                     .message = to_string(object.key) + " is invalid",
+                     .where = object.where,
+                     .help = "correct the number"};
+  for (const auto& [path, problem] : validator.validate(object.body).violations) {
+    const Json* ours = schema::follow(object.body, path);
+    const Json* stored = schema::follow(live, path);
+    if (ours == nullptr || !ours->is_number() || (stored != nullptr && *stored == *ours)) continue;
+    if (!schema::fits_number_format(ours->to_number<double>(),
+                                    schema::keywords::node_at(validator.root(), path)))
+      refusal.notes.push_back(format("{} {}", schema::path_text(path), problem));
+  }
+  return refusal.notes.empty() ? Diagnostics{} : Diagnostics{refusal};
 }
 
 Diagnostics FieldCheck::allow(graph::ObjectId id, const std::set<std::string>& fields) {

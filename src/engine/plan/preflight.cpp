@@ -15,6 +15,7 @@
 #include "engine/plan/takeovers.hpp"
 #include "engine/webhooks/suspension.hpp"
 #include "graph/leftovers.hpp"
+#include "graph/missing_kinds.hpp"
 #include "graph/rbac.hpp"
 #include "health/wait_for.hpp"
 #include "manifest/kinds.hpp"
@@ -154,6 +155,24 @@ class Planner {
     }
     for (const auto& [key, entry] : inventory) {
       if (!keys_.contains(key) && !left_out_.contains(key)) plan_.retired.insert(key);
+    }
+  }
+
+  void foresee_schema_changes() {
+    std::set<GroupKind> defined;
+    std::set<ObjectId> bringers;
+    for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
+      const Object& object = plan_.objects[id];
+      if (!plan_.object_plans[id].writes()) continue;
+      if (object.key == kinds::kCrd) defined.insert(kind_defined_by(object.body));
+      if (graph::may_bring_schemas(object)) bringers.insert(id);
+    }
+    for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
+      const ObjectKey& key = plan_.objects[id].key;
+      // What an object brings comes too late for itself.
+      const bool others_may_bring_one = bringers.size() > bringers.count(id);
+      plan_.object_plans[id].schema_may_change =
+          !is_built_in_group(key.group) && (others_may_bring_one || defined.contains(key.group_kind()));
     }
   }
 
@@ -420,6 +439,7 @@ Preflight plan_apply(Run& run, Objects objects, const std::string& default_ns, C
   planner.decide(inventory);
   planner.choose_hooks(inventory);
   planner.guard_crds(inventory);
+  planner.foresee_schema_changes();
   planner.check_fields();
   if (result.errors.empty() && plan.policy.tries_changes)
     planner.report(try_changes(run, plan, result.state));

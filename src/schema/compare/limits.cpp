@@ -175,7 +175,8 @@ class LimitComparison {
     const auto before = text_at(before_, "format");
     const auto after = text_at(after_, "format");
     if (before != after)
-      note("format-changed", is_checked_format(after), describe_edit("format", before, after));
+      note("format-changed", is_checked_format(after) || has_narrow_number_format(after_),
+           describe_edit("format", before, after));
   }
 
   void compare_nullability() {

@@ -1,5 +1,6 @@
 #include "check/check.hpp"
 
+#include "support/widgets.hpp"
 #include "unit/check/samples.hpp"
 
 namespace keelson::check {
@@ -192,6 +193,27 @@ TEST(Check, ListsWhatAReleaseHasBegunToNeed) {
   EXPECT_EQ(report.needs.size(), 4);
   EXPECT_EQ(report.count(Severity::Note), 3);
   EXPECT_TRUE(report.passed());
+}
+
+TEST(Check, KnowsWhatRelease36Adds) {
+  namespace widgets = test::widgets;
+  const Object definition = make_object(widgets::crd({{.fields = "size: {type: integer, format: int32}"}}));
+  const std::string wide = text({definition, make_object(widgets::widget("a", "{size: 2147483648}"))});
+  EXPECT_THAT(codes(checked(wide, {.version = {36}}).findings), testing::Contains("invalid-instance"));
+  EXPECT_TRUE(checked(wide, {.version = {35}}).passed());
+
+  const Object policy =
+      with(object_of("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicy", "", "a"),
+           "spec.matchConstraints.resourceRules",
+           JsonArray(1, widgets::yaml("{apiGroups: [example.test], resources: [widgets]}")));
+  EXPECT_THAT(checked(text({policy}), {.version = {35}}).findings.at(0).help,
+              HasSubstr("require Kubernetes 1.36"));
+  Json strict = definition.body;
+  make_at(make_at(strict, "spec.versions").at(0), "schema.openAPIV3Schema.properties.spec.required") =
+      JsonArray{"size"};
+  const Object empty = make_object(widgets::widget("a", "{}"));
+  EXPECT_FALSE(checked(text({make_object(strict), empty}), {}).passed());
+  EXPECT_TRUE(checked(text({make_object(strict), empty, policy}), {}).passed());
 }
 
 }  // namespace

@@ -190,5 +190,13 @@ TEST(Admission, APolicyIsInForceBeforeItsSubjectsAndAfterItsParameters) {
                                    "ConfigMap/spared !> ValidatingAdmissionPolicy/policy"});
 }
 
+TEST(Admission, AMutatingPolicyIsOrderedAsAValidatingOne) {
+  Objects objects = all_of({policy(), {config_map("shop", "c")}});
+  objects[0] = make_object(set(objects[0], "kind", "MutatingAdmissionPolicy").body);
+  objects[1] = make_object(set(objects[1], "kind", "MutatingAdmissionPolicyBinding").body);
+  expect_admission_order(objects, {"ConfigMap/c > MutatingAdmissionPolicyBinding/policy answering",
+                                   "MutatingAdmissionPolicyBinding/policy > MutatingAdmissionPolicy/policy"});
+}
+
 }  // namespace
 }  // namespace keelson::graph::scenes

@@ -12,10 +12,13 @@ namespace {
 TEST(BuiltInKinds, ComeAndGoWithReleases) {
   const GroupKind autoscaler{"autoscaling", "HorizontalPodAutoscaler"};
   const GroupKind policy{"admissionregistration.k8s.io", "ValidatingAdmissionPolicy"};
+  const GroupKind mutation{policy.group, "MutatingAdmissionPolicyBinding"};
   for (const auto& [kind, version, minor, served] : {std::tuple{autoscaler, "v2beta2", 25, true},
                                                      {autoscaler, "v2beta2", 26, false},
                                                      {policy, "v1", 29, false},
                                                      {policy, "v1", 30, true},
+                                                     {mutation, "v1", 35, false},
+                                                     {mutation, "v1", 36, true},
                                                      {policy, "v1", 99, true}}) {
     EXPECT_EQ(built_in_catalog({minor}).find(kind, version) != nullptr, served) << kind.kind << minor;
   }

@@ -55,6 +55,22 @@ TEST(Validate, SaysWhereAndWhyWithoutQuotingTheValue) {
   }
 }
 
+TEST(Validate, HoldsNumbersToTheirFormatFromRelease36) {
+  const auto faults = [](int minor, std::string_view node, const Json& number) {
+    const Validator validator{test::widgets::yaml(format("properties: {{x: {{{}}}}}", node)), {minor}};
+    return validator.validate(JsonObject{{"x", number}}).violations.size();
+  };
+  constexpr std::string_view kInt32 = "type: integer, format: int32";
+  EXPECT_EQ(faults(36, kInt32, 2'147'483'647), 0U);
+  EXPECT_EQ(faults(36, kInt32, -2'147'483'648), 0U);
+  EXPECT_EQ(faults(36, kInt32, 2'147'483'648), 1U);
+  EXPECT_EQ(faults(36, kInt32, -2'147'483'649), 1U);
+  EXPECT_EQ(faults(35, kInt32, 2'147'483'648), 0U);
+  EXPECT_EQ(faults(36, "type: number, format: int32", 2'147'483'648), 0U);
+  EXPECT_EQ(faults(36, "type: number, format: float", 1e38), 0U);
+  EXPECT_EQ(faults(36, "type: number, format: float", 1e40), 1U);
+}
+
 TEST(Validate, PrunesAndDefaultsAsTheServerDoes) {
   const std::vector<ValidationCase> cases{
       {"type: object, properties: {a: {type: string}}", "{a: null, b: 1}", "{}"},

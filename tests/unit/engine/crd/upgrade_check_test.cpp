@@ -60,6 +60,18 @@ TEST_F(CrdGuard, ReadsNothingForAHarmlessChange) {
   EXPECT_EQ(said, "");
 }
 
+TEST_F(CrdGuard, RefusesANarrowerFormatOnlyWhereTheServerChecksIt) {
+  install({{}});
+  server.put(make_object(widgets::widget("a", "{size: 2147483648}")));
+  const Json narrow = widgets::crd({{.fields = "size: {type: integer, format: int32}"}});
+  EXPECT_EQ(judge(narrow), CrdAction::Apply);
+  server.inject = [](const test::Call& call) {
+    const cluster::Response newer{200, R"({"gitVersion": "v1.36.0"})"};
+    return call.request.path == "/version" ? test::Mishap{.answer = newer} : test::Mishap{};
+  };
+  EXPECT_EQ(judge(narrow), CrdAction::Refuse);
+}
+
 TEST_F(CrdGuard, RefusesToLoseAFieldOnAnyPageUnlessThatIsAccepted) {
   install({{.fields = kWithColour}});
   for (int i = 100; i < 700; ++i) {

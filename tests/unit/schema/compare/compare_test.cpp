@@ -69,6 +69,7 @@ TEST(CompareSchemas, NamesEachRiskWithItsPath) {
       {"multipleOf: 2", "multipleOf: 4", "may-reject bound-narrowed x"},
       {"pattern: '^[a-z]+$'", "pattern: '^[a-c]+$'", "may-reject pattern-changed x"},
       {"type: string", "type: string, format: date", "may-reject format-changed x"},
+      {"type: integer, format: int64", "type: integer, format: int32", "may-reject format-changed x"},
       {"type: string, nullable: true", "type: string", "may-reject nullability-changed x"},
       {"type: array", "type: array, x-kubernetes-list-type: set", "may-reject list-type-changed x"},
       {"x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a, b]",
@@ -118,6 +119,33 @@ TEST(CompareSchemas, RaisesNoAlarmOverWhatCannotHurt) {
   };
   for (const auto& [before, after] : edits) {
     EXPECT_EQ(risks_in(compare_nodes(before, after)), "") << before << "\n" << after;
+  }
+}
+
+TEST(CompareSchemas, ReportsDefaultsMapTypesAndEmbedding) {
+  constexpr std::string_view kOpen = "type: object, x-kubernetes-preserve-unknown-fields: true";
+  const std::string embedded = format("{}, x-kubernetes-embedded-resource: true", kOpen);
+  const std::vector<SchemaEdit> edits{
+      {"type: string", "type: string, default: a", "harmless default-changed x"},
+      {"type: boolean, default: true", "type: boolean, default: false", "harmless default-changed x"},
+      {"type: integer, default: 0", "type: integer", "harmless default-changed x"},
+      {"type: number, default: 1", "type: number, default: 1.0", ""},
+      {"type: object", "type: object, properties: {a: {type: string, default: b}}",
+       "harmless field-added x.a; harmless default-changed x.a"},
+      {"type: object", "type: object, x-kubernetes-map-type: atomic", "harmless map-type-changed x"},
+      {"type: array, items: {type: object, x-kubernetes-map-type: atomic}",
+       "type: array, items: {type: object, x-kubernetes-map-type: granular}",
+       "harmless map-type-changed x[]"},
+      {"type: object", "type: object, x-kubernetes-map-type: granular", ""},
+      {kOpen, embedded, "may-reject embedding-changed x"},
+      {embedded, kOpen, "harmless embedding-changed x"},
+      {"type: object, x-kubernetes-embedded-resource: true", "type: object",
+       "loses-data embedding-changed x"}};
+  for (const auto& [before, after, expected] : edits) {
+    std::vector<std::string> lines;
+    for (const CrdChange& change : compare_nodes(before, after))
+      lines.push_back(format("{} {} {}", to_string(change.risk), change.type, change.path));
+    EXPECT_EQ(join(lines, "; "), expected) << before << "\n" << after;
   }
 }
 
