@@ -330,9 +330,9 @@ Result<> toggle_suspended(Run& run, const ApplyPlan& plan, Toggle toggle) {
 
 }  // namespace
 
-bool apply(Run& run, const ApplyPlan& plan, ApplyState& state) {
+bool apply(Run& run, const ApplyPlan& plan, ApplyState& state, Judge judge_pruning) {
   run.begin(plan.objects.size());
-  ApplyContext context{run, plan, state};
+  ApplyContext context{run, plan, state, std::move(judge_pruning)};
   ApplySteps steps{context};
   const bool succeeded = run.stage("suspending webhooks", [&] {
     return toggle_suspended(run, plan, suspend_webhooks);

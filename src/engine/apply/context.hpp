@@ -1,6 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "cluster/tracker.hpp"
+#include "engine/gate/executor.hpp"
 #include "engine/plan/apply_state.hpp"
 #include "engine/run/scheduler.hpp"
 
@@ -11,7 +14,9 @@ struct ApplyContext {
   Run& run;
   const ApplyPlan& plan;
   ApplyState& state;
+  Judge judge_pruning;
   cluster::Tracker tracker{run.api()};
+  std::set<ObjectKey> pruned_early;
 
   const Object& object(ObjectId id) const { return state.object(plan, id); }
   // Its kind must be served by now.

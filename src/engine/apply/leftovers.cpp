@@ -1,7 +1,6 @@
 #include "engine/apply/leftovers.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 
 #include "base/text.hpp"
@@ -58,17 +57,6 @@ Json patch_for_clashes(const Json& manifest, const Json& live, const cluster::Er
   // It replaces whole lists.
   make_at(patch, "metadata.resourceVersion") = at(live, "metadata.resourceVersion");
   return patch;
-}
-
-bool names(std::string_view message, const std::string& name) {
-  const auto is_part_of_a_name = [&](std::size_t i) {
-    return i < message.size() &&
-           (std::isalnum(static_cast<unsigned char>(message[i])) != 0 || message[i] == '-');
-  };
-  for (auto start = message.find(name); start != message.npos; start = message.find(name, start + 1)) {
-    if (!is_part_of_a_name(start - 1) && !is_part_of_a_name(start + name.size())) return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -142,25 +130,6 @@ std::optional<cluster::Error> ignored_change(const Json& body, const Json& live,
   return cluster::Error{.fault = cluster::Fault::Immutable,
                         .message = "a headless Service cannot be given an address",
                         .causes = JsonArray(1, JsonObject{{"field", "spec.clusterIP"}})};
-}
-
-bool is_in_the_way(const Json& old, const Json& manifest, const cluster::Error& refusal) {
-  const ObjectKey key = key_of(old);
-  const bool only_routes =
-      key == kinds::kService || key.group == "networking.k8s.io" || key.group == "gateway.networking.k8s.io";
-  if (!only_routes || key.kind == "NetworkPolicy") return false;
-  if (refusal.fault == cluster::Fault::Denied)
-    return names(refusal.message, format("{}/{}", key.ns, key.name)) ||
-           contains(refusal.message, to_json(Json(key.name)));
-  if (refusal.fault == cluster::Fault::Forbidden)
-    return contains(refusal.message, "exceeded quota") && key.ns == key_of(manifest).ns;
-  if (!contains(refusal.message, "already allocated")) return false;
-  const auto is_blamed = [&](const Json& value) {
-    return !value.is_null() && names(refusal.message, value.is_string() ? string_at(value) : to_json(value));
-  };
-  return is_blamed(at(old, "spec.clusterIP")) ||
-         std::ranges::any_of(items_at(old, "spec.ports"),
-                             [&](const Json& port) { return is_blamed(at(port, "nodePort")); });
 }
 
 }  // namespace keelson::engine

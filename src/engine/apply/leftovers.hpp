@@ -27,7 +27,4 @@ bool drops_cluster_ip(const Json& body, const Json& live, std::string_view manag
 // The refusal that the server owes for a change which it would accept, and not make.
 std::optional<cluster::Error> ignored_change(const Json& body, const Json& live, std::string_view manager);
 
-// Whether `refusal`, of a new object, is because of `old`, which has left the bundle and holds no data.
-bool is_in_the_way(const Json& old, const Json& manifest, const cluster::Error& refusal);
-
 }  // namespace keelson::engine

@@ -1,8 +1,6 @@
 #include "engine/apply/replacement.hpp"
 
-#include "base/text.hpp"
 #include "cluster/resources.hpp"
-#include "engine/apply/leftovers.hpp"
 #include "engine/gate/content_scan.hpp"
 #include "engine/wait/diagnosis.hpp"
 #include "manifest/kinds.hpp"
@@ -25,16 +23,6 @@ cluster::Reply<std::vector<Json>> stranded_pods(cluster::Api& api, const Json& o
   return std::move(pods->items);
 }
 
-// The server allocates these before it checks the rest of a Service.
-Json without_allocations(Json service) {
-  erase_at(service, "spec.clusterIP");
-  erase_at(service, "spec.clusterIPs");
-  if (Json* ports = find_at(service, "spec.ports"); ports != nullptr && ports->is_array()) {
-    for (Json& port : ports->get_array()) erase_at(port, "nodePort");
-  }
-  return service;
-}
-
 }  // namespace
 
 safety::Verdict may_replace(cluster::Api& api, const ApplyPlan& plan, const Object& manifest,
@@ -53,38 +41,6 @@ cluster::Reply<> check_replacement(cluster::Api& api, const Resource& resource, 
   const auto created = api.create(resource, replacement, {.dry_run = true});
   if (!created && created.error().fault != cluster::Fault::AlreadyExists) return created.error();
   return {};
-}
-
-bool prune_predecessor(ApplyContext& apply, ObjectId id, const Json& body, const cluster::Error& refusal,
-                       StepContext& context) {
-  const ApplyPlan& plan = apply.plan;
-  cluster::Api& api = apply.run.api();
-  const safety::Permissions& permissions = plan.policy.permissions;
-  const Judge judge = [&](const Json& live) {
-    const ObjectKey key = key_of(live);
-    return safety::decide(safety::Act::Prune,
-                          {.key = key,
-                           .live = live,
-                           .other_apps = ownership::other_apps(live, permissions.app),
-                           .origin = ownership::origin_of(live, permissions.app)},
-                          permissions);
-  };
-  for (const ObjectKey& key : plan.policy.prune ? plan.retired : std::set<ObjectKey>{}) {
-    if (key.group_kind() != apply.object(id).key.group_kind()) continue;
-    const Json old = api.find(cluster::target_of(apply.resource(id), key)).value_or(nullptr);
-    if (old.is_null() || !is_in_the_way(old, body, refusal)) continue;
-    const safety::Verdict verdict = judge(old);
-    if (!verdict || (refusal.fault == cluster::Fault::Invalid &&
-                     !check_replacement(api, apply.resource(id), without_allocations(body))))
-      continue;
-    const auto say = [&](std::string reason) { context.waiting({std::move(reason)}); };
-    const auto gone = delete_and_wait(apply.run, apply.tracker, apply.resource(id), *verdict, judge, say);
-    if (!gone || gone->objection) continue;
-    apply.run.act(key, Action::Pruned, format("it was in the way of {}", to_string(apply.object(id).key)),
-                  verdict->loses);
-    return true;
-  }
-  return false;
 }
 
 cluster::Reply<Deletion> delete_for_replace(ApplyContext& apply, ObjectId id, const safety::Permit& permit,

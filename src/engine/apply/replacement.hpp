@@ -17,9 +17,4 @@ cluster::Reply<> check_replacement(cluster::Api& api, const Resource& resource, 
 cluster::Reply<Deletion> delete_for_replace(ApplyContext& apply, ObjectId id, const safety::Permit& permit,
                                             const Json& replacement, StepContext& context);
 
-// Prunes ahead of time what holds the port, the host or the quota that a new object was refused. True if it
-// has.
-bool prune_predecessor(ApplyContext& apply, ObjectId id, const Json& body, const cluster::Error& refusal,
-                       StepContext& context);
-
 }  // namespace keelson::engine

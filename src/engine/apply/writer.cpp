@@ -5,12 +5,13 @@
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "engine/apply/leftovers.hpp"
+#include "engine/apply/predecessor.hpp"
 #include "engine/apply/replacement.hpp"
 #include "engine/apply/write_errors.hpp"
 #include "engine/wait/deletion.hpp"
-#include "graph/missing_kinds.hpp"
 #include "graph/references.hpp"
 #include "manifest/kinds.hpp"
+#include "manifest/labels.hpp"
 #include "ownership/other_tools.hpp"
 #include "schema/compare/lineage.hpp"
 #include "schema/field_names.hpp"
@@ -54,11 +55,8 @@ bool is_only_ours(const Json& live, std::string_view manager) {
 }
 
 Json body_to_send(Json manifest, const ObjectPlan& planned, const Json& live, const ApplyPolicy& policy) {
-  if (!policy.label.empty()) {
-    const std::string_view value = ownership::label_value(key_of(manifest), planned.origin);
-    Json& labels = make_at(manifest, "metadata.labels");
-    (labels.is_object() ? labels.get_object() : labels.emplace_object())[policy.label] = value;
-  }
+  if (!policy.label.empty())
+    set_label(manifest, policy.label, ownership::label_value(key_of(manifest), planned.origin));
   if (planned.release) ownership::add_helm_marks(manifest, *planned.release);
   schema::erase_fields_named(manifest, planned.unknown_fields);
   settle_blanks(manifest, live, policy.manager);
@@ -193,6 +191,7 @@ class Writer::Attempts {
 
   void record(cluster::Written written, cluster::Detail detail) {
     const bool changed = written.created || differs(live_, written.object, policy_.manager);
+    if (written.created) ++writer_.created_[object_.key.group_kind()];
     if (written.created && action_ != Action::Replaced) action_ = Action::Created;
     if (changed && action_ == Action::Unchanged) action_ = Action::Configured;
     if (changed) {
@@ -215,13 +214,7 @@ class Writer::Attempts {
       refresh();
       return true;
     }
-    if (current_.live.is_absent() && !has_made_room_ &&
-        prune_predecessor(apply_, id_, body(), error, context_)) {
-      writer_.last_change_ = run_.loop().now();
-      // A quota is counted anew a moment later.
-      writer_.changed_rights_ = has_made_room_ = true;
-      return true;
-    }
+    if (current_.live.is_absent() && make_room(error)) return true;
     const Remedy next = next_remedy(error, object_, !current_.live.is_absent(), policy_, tried_);
     if (next != Remedy::Replace) tried_.insert(next);
     switch (next) {
@@ -239,6 +232,19 @@ class Writer::Attempts {
       case Remedy::None: break;
     }
     return false;
+  }
+
+  // Once, unless another new object may have taken the room.
+  bool make_room(const cluster::Error& error) {
+    const std::size_t rivals = writer_.created_[object_.key.group_kind()];
+    if (rivals == rivals_when_room_was_made_ || !prune_predecessor(apply_, id_, body(), error, context_))
+      return false;
+    rivals_when_room_was_made_ = rivals;
+    writer_.last_change_ = run_.loop().now();
+    last_fault_.reset();
+    // A quota is counted anew a moment later.
+    writer_.changed_rights_ = true;
+    return true;
   }
 
   bool shows_stale_view(const cluster::Error& error) {
@@ -294,16 +300,10 @@ class Writer::Attempts {
   }
 
   bool may_be_cured(const cluster::Error& error, Duration refused_for) const {
-    const ApplyPlan& plan = apply_.plan;
-    bool others_are_written = false, may_change_schemas = false;
-    for (ObjectId other = 0; other < plan.objects.size(); ++other) {
-      if (other == id_ || !plan.object_plans[other].writes()) continue;
-      others_are_written = true;
-      may_change_schemas = may_change_schemas || graph::may_bring_schemas(plan.objects[other]);
-    }
-    if (error.fault != cluster::Fault::Denied &&
-        (is_built_in_group(object_.key.group) || !may_change_schemas))
-      return false;
+    if (error.fault != cluster::Fault::Denied && !planned_.schema_may_change) return false;
+    const bool others_are_written = std::ranges::any_of(
+        apply_.plan.object_plans,
+        [this](const ObjectPlan& other) { return &other != &planned_ && other.writes(); });
     // The first of those writes may still be on their way.
     return (others_are_written && refused_for < 500ms) ||
            (writer_.last_change_ && run_.loop().now() < *writer_.last_change_ + kOthersNotice);
@@ -368,7 +368,8 @@ class Writer::Attempts {
   std::string judged_edition_ = edition_of(live_);
   bool may_inherit_;
   std::set<Remedy> tried_;
-  bool has_applied_ = false, has_looked_again_ = false, has_made_room_ = false;
+  bool has_applied_ = false, has_looked_again_ = false;
+  std::optional<std::size_t> rivals_when_room_was_made_;
   std::optional<cluster::Error> replacement_refused_;
   std::optional<safety::Objection> objection_;
   std::optional<cluster::Fault> last_fault_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "cluster/tracker.hpp"
@@ -29,6 +30,7 @@ class Writer {
   ApplyContext& apply_;
   WebhookWaits& webhooks_;
   std::set<GroupKind> changed_schemas_;
+  std::map<GroupKind, std::size_t> created_;
   bool changed_rights_ = false;
   std::optional<Instant> last_change_;
 };

@@ -28,22 +28,5 @@ TEST(Leftovers, AnItemThatHasTakenOurNameGivesWayAndOthersStay) {
   EXPECT_EQ(patch_for_blocking_defaults(ours, live, clash, false), Json());
 }
 
-TEST(Leftovers, OnlyWhatTheRefusalPointsAtIsInTheWay) {
-  const Json old = service_with("web", "ports: [{port: 80, nodePort: 30080}]"),
-             next = service_with("front", "");
-  EXPECT_TRUE(is_in_the_way(
-      old, next, {Fault::Invalid, 422, "Invalid value: 30080: provided port is already allocated"}));
-  EXPECT_FALSE(is_in_the_way(
-      old, next, {Fault::Invalid, 422, "Invalid value: 30081: provided port is already allocated"}));
-  EXPECT_TRUE(is_in_the_way(old, next, {Fault::Denied, 400, "the host is taken by shop/web"}));
-  EXPECT_FALSE(is_in_the_way(old, next, {Fault::Denied, 400, "the host is taken by shop/web-2"}));
-}
-
-TEST(Leftovers, WhatMayHoldDataIsNeverInTheWay) {
-  const Json claim =
-      yaml("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: shop}}");
-  EXPECT_FALSE(is_in_the_way(claim, claim, {Fault::Forbidden, 403, "exceeded quota: allowance"}));
-}
-
 }  // namespace
 }  // namespace keelson::engine
