@@ -40,14 +40,14 @@ ObjectIds callers_of(const Inference& in, const ObjectIds& workloads) {
   return callers;
 }
 
-// The ConfigMaps and Secrets of its namespace that a workload may get, by name or as any.
+// The ConfigMaps and Secrets of its namespace that a workload may read, by name or as any.
 ObjectIds read_through_api(const Bundle& bundle, const Rbac& rbac, const Object& workload) {
   ObjectIds read;
   for (const SubjectRules* grant : rbac.rules_of(workload)) {
     for (const auto& [rule, ns] : grant->rules) {
-      if ((!ns.empty() && ns != workload.key.ns) || !rule_lists(*rule, "apiGroups", "") ||
-          !rule_lists(*rule, "verbs", "get"))
-        continue;
+      // An informer needs no `get`.
+      const bool reads = rule_lists(*rule, "verbs", "get") || rule_lists(*rule, "verbs", "list");
+      if ((!ns.empty() && ns != workload.key.ns) || !rule_lists(*rule, "apiGroups", "") || !reads) continue;
       const std::vector<std::string> names = strings_at(*rule, "resourceNames");
       for (const auto& [kind, resource] :
            {std::pair{kinds::kConfigMap, "configmaps"}, {kinds::kSecret, "secrets"}}) {

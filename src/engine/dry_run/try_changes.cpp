@@ -1,13 +1,10 @@
 #include "engine/dry_run/try_changes.hpp"
 
-#include <set>
-
 #include "base/text.hpp"
 #include "engine/apply/leftovers.hpp"
 #include "engine/apply/write_errors.hpp"
 #include "engine/apply/writer.hpp"
 #include "engine/dry_run/dry_write.hpp"
-#include "graph/missing_kinds.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::engine {
@@ -16,26 +13,41 @@ namespace {
 // A webhook that hangs must not hold up the run that mends it.
 constexpr Duration kLongestTrial = 3s;
 
-std::vector<ObjectId> worth_trying(const ApplyPlan& plan, const ApplyState& state) {
-  bool may_change_schemas = false;
+bool writes_a_mutator(const ApplyPlan& plan) {
   for (ObjectId id = 0; id < plan.objects.size(); ++id) {
-    const Object& object = plan.objects[id];
-    if (plan.object_plans[id].writes() && (object.key == kinds::kCrd || graph::may_bring_schemas(object)))
-      may_change_schemas = true;
+    const ObjectKey& key = plan.objects[id].key;
+    if (key.group == kinds::kMutatingWebhooks.group && key.kind.starts_with("Mutating") &&
+        plan.object_plans[id].writes())
+      return true;
   }
-  std::vector<ObjectId> ids;
+  return false;
+}
+
+std::vector<ObjectId> worth_trying(const ApplyPlan& plan, const ApplyState& state) {
+  std::vector<ObjectId> changed, added;
   for (ObjectId id = 0; id < plan.objects.size(); ++id) {
     const Object& object = plan.objects[id];
+    const ObjectPlan& planned = plan.object_plans[id];
     const cluster::LiveObject& live = state.objects[id].live;
-    if (plan.object_plans[id].mode != ApplyMode::Write || plan.is_hook(id) || object.key == kinds::kCrd ||
-        !live.is_present() || is_terminating(live.object) || plan.served.find(object) == nullptr)
+    if (planned.mode != ApplyMode::Write || planned.schema_may_change || plan.is_hook(id) ||
+        object.key == kinds::kCrd || plan.served.find(object) == nullptr)
       continue;
     // Without a record nothing tells what has changed, so only the kinds that are mostly immutable are tried.
     const bool is_likely = !plan.policy.label.empty() || is_storage(object.key) || is_workload(object.key) ||
                            object.key == kinds::kService;
-    if (is_likely && (is_built_in_group(object.key.group) || !may_change_schemas)) ids.push_back(id);
+    if (is_likely && live.is_present() && !is_terminating(live.object)) changed.push_back(id);
+    // A Pod's validity depends on what else is in its namespace.
+    if (live.is_absent() && object.key != kinds::kPod) added.push_back(id);
   }
-  return ids;
+  // A run that only adds leaves nothing half changed, and a new mutator may complete what is added.
+  if (!changed.empty() && !writes_a_mutator(plan)) changed.insert(changed.end(), added.begin(), added.end());
+  return changed;
+}
+
+Diagnostic refusal_of(const Object& object, const cluster::Error& error) {
+  Diagnostic refusal = explain_refusal(object.key, error, "apply").diagnostic;
+  refusal.where = object.where;
+  return refusal;
 }
 
 std::optional<Diagnostic> lasting_refusal(Run& run, const ApplyPlan& plan, ObjectId id, const Json& seen) {
@@ -55,19 +67,16 @@ std::optional<Diagnostic> lasting_refusal(Run& run, const ApplyPlan& plan, Objec
       {.manager = policy.manager, .force = true, .dry_run = true, .detail = cluster::Detail::Metadata});
   if (plain ? !drops_cluster_ip(object.body, seen, policy.manager) : !is_lasting(plain.error()))
     return std::nullopt;
+  if (seen.is_null() && !plain) return refusal_of(object, plain.error());
   const Json live = run.api().find(target).value_or(nullptr);
   if (live.is_null()) return std::nullopt;
   if (object.key == kinds::kSecret) run.redactor().learn(live);
   const auto written = write_dry(run, plan, object, live, body_over(live));
   const bool must_stay = written && written->replacement && !*written->replacement;
   if (written ? !must_stay : !is_lasting(written.error())) return std::nullopt;
-  Diagnostic refusal =
-      explain_refusal(object.key,
-                      with_precise_blame(written ? written->immutable : written.error(), object.body, live),
-                      "apply")
-          .diagnostic;
+  Diagnostic refusal = refusal_of(
+      object, with_precise_blame(written ? written->immutable : written.error(), object.body, live));
   if (must_stay) add_objection(refusal, written->replacement->error());
-  refusal.where = object.where;
   return refusal;
 }
 

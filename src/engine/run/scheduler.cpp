@@ -277,6 +277,8 @@ class Scheduler {
                          .message = "gave up waiting for " + what,
                          .help = "if it may yet recover by itself, pass --fail-fast=false"};
     const auto& outage = run_.api().outage();
+    if (timed_out && outage && reason.empty())
+      diagnostic.help = "run the same command again once the server answers";
     diagnostic.notes = {!reason.empty() ? reason
                         : outage        ? outage->message
                                         : "the server has not got to it yet"};

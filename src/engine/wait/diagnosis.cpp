@@ -38,7 +38,10 @@ std::string_view time_of(const Json& event) {
   return last.empty() ? text_at(event, "metadata.creationTimestamp") : last;
 }
 
-std::vector<std::string> recent_events(cluster::Api& api, const std::vector<const Json*>& subjects) {
+bool is_routine(const Json& event) { return text_at(event, "type") != "Warning"; }
+
+// The oldest first.
+std::vector<Json> events_of(cluster::Api& api, const std::vector<const Json*>& subjects) {
   std::vector<Json> events;
   for_each_index(api.loop(), subjects.size(), [&](std::size_t i) {
     const std::string ns = string_at(*subjects[i], "metadata.namespace");
@@ -47,9 +50,12 @@ std::vector<std::string> recent_events(cluster::Api& api, const std::vector<cons
                          100);
     if (page) events.insert(events.end(), page->items.begin(), page->items.end());
   });
-  const auto is_routine = [](const Json& event) { return text_at(event, "type") != "Warning"; };
-  if (!std::ranges::all_of(events, is_routine)) std::erase_if(events, is_routine);
   std::ranges::stable_sort(events, {}, time_of);
+  return events;
+}
+
+std::vector<std::string> recent_events(std::vector<Json> events) {
+  if (!std::ranges::all_of(events, is_routine)) std::erase_if(events, is_routine);
   std::vector<std::string> lines;
   for (std::size_t i = events.size() - std::min(events.size(), kEventsShown); i < events.size(); ++i) {
     const Json& event = events[i];
@@ -186,7 +192,13 @@ void diagnose(Run& run, const Json& live, Diagnostic& diagnostic, std::optional<
     if (earlier && !earlier->last_words.empty()) learn_secrets_of(run, pod.is_null() ? live : pod);
     if (earlier) describe(*earlier, key.ns, diagnostic);
   }
-  for (std::string& event : recent_events(api, subjects)) diagnostic.notes.push_back(std::move(event));
+  const std::vector<Json> events = events_of(api, subjects);
+  for (std::string& event : recent_events(events)) diagnostic.notes.push_back(std::move(event));
+  const auto is_latest_warning = [&](const Json& event) {
+    return !is_routine(event) && time_of(event) == time_of(events.back());
+  };
+  if (diagnostic.code == "timeout" && !earlier && std::ranges::any_of(events, is_latest_warning))
+    diagnostic.help = "mend what its last event reports, and run the same command again";
   const auto is_refusal = [](const std::string& note) { return note.starts_with("event FailedCreate "); };
   if (pod.is_null() &&
       (has_condition(live, "ReplicaFailure") || std::ranges::any_of(diagnostic.notes, is_refusal)))

@@ -145,5 +145,17 @@ TEST(OperatorOf, KeepsTheWebhooksThatItServes) {
   EXPECT_THAT(operator_of(objects, crd("Widget").body, false, true), ElementsAre(0, 1, 2, 3, 4, 5));
 }
 
+TEST(OperatorOf, KeepsWhatItMayOnlyList) {
+  Objects objects =
+      all_of({controller("shop", "op", "example.com"), {config_map("shop", "flags"), secret("shop", "key")}});
+  for (Object& object : objects) {
+    if (Json* rules = find_at(object.body, "rules"))
+      rules->as_array().push_back(JsonObject{{"apiGroups", JsonArray{""}},
+                                             {"resources", JsonArray{"configmaps"}},
+                                             {"verbs", JsonArray{"list", "watch"}}});
+  }
+  EXPECT_THAT(operator_of(objects, crd("Widget").body, false, true), ElementsAre(0, 1, 2, 3, 4));
+}
+
 }  // namespace
 }  // namespace keelson::graph::scenes

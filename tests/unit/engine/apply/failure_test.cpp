@@ -143,6 +143,7 @@ TEST_F(Blame, ForAnOutageQuotesTheServer) {
   const Outcome outcome = install_all({secret("default", "a")});
   ASSERT_THAT(blame(outcome), ElementsAre("timeout: a"));
   EXPECT_THAT(outcome.failures[0].diagnostic.notes, ElementsAre("etcd is down"));
+  EXPECT_EQ(outcome.failures[0].diagnostic.help, "run the same command again once the server answers");
 }
 
 TEST_F(Blame, ForAnOutageQuotesTheServerThoughOtherRequestsSucceed) {
