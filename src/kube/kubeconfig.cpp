@@ -211,7 +211,8 @@ Result<Impersonation> impersonate(Impersonation configured, const Connection& co
   return configured;
 }
 
-Result<Target> choose_target(const std::vector<Kubeconfig>& files, const Connection& connection) {
+Result<Target> choose_target(const std::vector<Kubeconfig>& files, const Connection& connection,
+                             const std::string& implied_namespace) {
   const auto context = find_entry(files, "context", context_name(files, connection));
   if (!context) return context.error();
   const auto cluster = find_entry(files, "cluster", text_at(context->body, "cluster"));
@@ -220,7 +221,8 @@ Result<Target> choose_target(const std::vector<Kubeconfig>& files, const Connect
   if (!server) return server.error();
 
   Target target{.server = *server, .context = std::string{context_name(files, connection)}};
-  if (const std::string ns = context->text("namespace"); !ns.empty()) target.default_namespace = ns;
+  const std::string ns = context->text("namespace");
+  target.default_namespace = ns.empty() ? implied_namespace : ns;
   if (const auto name = text_at(context->body, "user"); !name.empty()) {
     const auto entry = find_entry(files, "user", name);
     // Credentials never travel unencrypted, so a plain server, such as `kubectl proxy`, needs no user.

@@ -13,7 +13,8 @@ struct Kubeconfig {
 };
 
 // Merges the files as kubectl does, the first to define something winning, and picks the context.
-Result<Target> choose_target(const std::vector<Kubeconfig>& files, const Connection& connection);
+Result<Target> choose_target(const std::vector<Kubeconfig>& files, const Connection& connection,
+                             const std::string& implied_namespace = "default");
 
 // Whether a context is named at all, by the caller or by a file.
 bool names_a_context(const std::vector<Kubeconfig>& files, const Connection& connection);

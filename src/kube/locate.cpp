@@ -47,6 +47,14 @@ bool is_in_a_pod(const Surroundings& surroundings) {
          !is_missing(surroundings.account_folder / "token");
 }
 
+// As in client-go, a Pod's own namespace also stands in for that of a context which names none.
+std::string implied_namespace(const Surroundings& surroundings) {
+  if (!is_in_a_pod(surroundings)) return "default";
+  if (!surroundings.pod_namespace.empty()) return surroundings.pod_namespace;
+  const std::string own{trim(os::read_file(surroundings.account_folder / "namespace").value_or(""))};
+  return own.empty() ? "default" : own;
+}
+
 Result<Target> own_cluster(const Connection& connection, const Surroundings& surroundings) {
   const auto as = impersonate({}, connection);
   if (!as) return as.error();
@@ -58,10 +66,7 @@ Result<Target> own_cluster(const Connection& connection, const Surroundings& sur
                            .authority = {.file = folder / "ca.crt"}},
                 .user = {.token = {.file = folder / "token"}},
                 .as = *as};
-  if (const auto ns = os::read_file(folder / "namespace"); ns && !trim(*ns).empty()) {
-    target.default_namespace = trim(*ns);
-  }
-  if (!surroundings.pod_namespace.empty()) target.default_namespace = surroundings.pod_namespace;
+  target.default_namespace = implied_namespace(surroundings);
   return target;
 }
 
@@ -87,7 +92,8 @@ Result<Target> pick_target(const Connection& connection, const Surroundings& sur
     if (!file) return file.error();
     files.push_back(std::move(*file));
   }
-  if (names_a_context(files, connection)) return choose_target(files, connection);
+  if (names_a_context(files, connection))
+    return choose_target(files, connection, implied_namespace(surroundings));
   // Whoever names a file means a cluster in it, not the one that this happens to run on.
   if (!is_explicit && is_in_a_pod(surroundings)) return own_cluster(connection, surroundings);
   return no_cluster(paths, !files.empty());

@@ -59,7 +59,8 @@ std::string kubeconfig_text(std::string_view server, const KeyPair& authority, s
   const std::string_view name = "keelson-sandbox";
   const JsonObject cluster{{"server", server},
                            {"certificate-authority-data", base64_encode(authority.certificate)}};
-  const JsonObject context{{"cluster", name}, {"user", user}};
+  // In a Pod, such as a CI job's, a context without a namespace would mean the Pod's.
+  const JsonObject context{{"cluster", name}, {"user", user}, {"namespace", "default"}};
   return to_pretty_json(JsonObject{{"apiVersion", "v1"},
                                    {"kind", "Config"},
                                    {"current-context", name},

@@ -185,6 +185,34 @@ TEST_F(SandboxTest, BackendServesTheCertificateThatItMounts) {
             bundle);
 }
 
+TEST_F(SandboxTest, BackendFollowsARotationThatBeginsWithTheCaBundle) {
+  const auto put_secret = [&](const sandbox::KeyPair& authority) {
+    const sandbox::KeyPair pair =
+        sandbox::issue_certificate(authority, {.name = "hook", .hosts = {expand("hook.$NS.svc")}});
+    put(format(
+        "{{apiVersion: v1, kind: Secret, metadata: {{name: tls}}, data: {{tls.crt: {}, tls.key: {}}}}}",
+        base64_encode(pair.certificate), base64_encode(pair.key)));
+  };
+  const auto put_trusting = [&](const sandbox::KeyPair& authority) {
+    put_webhook("Validating",
+                "service: {namespace: $NS, name: hook}, caBundle: " + base64_encode(authority.certificate));
+  };
+  const sandbox::KeyPair first = sandbox::make_authority("first"), second = sandbox::make_authority("second");
+  put_secret(first);
+  put_backend_service();
+  put_trusting(first);
+  put_pod("hook", "@webhook-deny: reached", "volumes: [{name: tls, secret: {secretName: tls}}]");
+  await_admission("denied the request: reached");
+
+  put_trusting(second);
+  await_admission("unknown authority");
+  put_secret(second);
+  await_admission("denied the request: reached");
+  EXPECT_EQ(text_at(items_at(get("ValidatingWebhookConfiguration", "$NS"), "webhooks").at(0),
+                    "clientConfig.caBundle"),
+            base64_encode(second.certificate));
+}
+
 TEST_F(SandboxTest, BackendConvertsAndAggregates) {
   put_backend_service();
   put_pod("hook");

@@ -64,6 +64,13 @@ TEST_F(Logins, ATokenIsKeptUntilItExpires) {
   EXPECT_THAT(authorizations(), testing::ElementsAre("Bearer t1", "Bearer t2", "Bearer t2"));
 }
 
+TEST_F(Logins, AZeroExpiryMeansNever) {
+  use_plugin(R"(answer '{"token": "t", "expirationTimestamp": "0001-01-01T00:00:00Z"}')");
+  const auto cluster = open();
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(status_of_a_request(*cluster), 200);
+  EXPECT_EQ(plugin_runs(), 1U);
+}
+
 TEST_F(Logins, ARotatedTokenFileIsReadAgain) {
   target.user.token.file = folder.write("token", "old\n");
   accept_only("new");

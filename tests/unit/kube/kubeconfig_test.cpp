@@ -84,6 +84,24 @@ TEST_F(Locating, APodUsesItsOwnAccountOnlyWhenNothingElseIsAskedFor) {
   EXPECT_EQ(locate({.kubeconfig = folder.write("empty", "")}, surroundings).error().code, "no-cluster");
 }
 
+TEST_F(Locating, APodsNamespaceStandsInUnlessTheContextNamesOne) {
+  surroundings.pod_namespace = "annex";
+  EXPECT_EQ(read(kSomeServer, "").value().default_namespace, "default");
+  move_into_a_pod();
+  EXPECT_EQ(locate({}, surroundings).value().default_namespace, "annex");
+  EXPECT_EQ(read(kSomeServer, "").value().default_namespace, "annex");
+  surroundings.pod_namespace.clear();
+  EXPECT_EQ(read(kSomeServer, "").value().default_namespace, "shop");
+
+  const std::string named = folder.write("named", R"(
+current-context: here
+contexts: [{name: here, context: {cluster: c, namespace: default}}]
+clusters: [{name: c, cluster: {server: 'https://api.test'}}])");
+  EXPECT_EQ(locate({.kubeconfig = named}, surroundings).value().default_namespace, "default");
+  folder.write("account/namespace", "\n");
+  EXPECT_EQ(read(kSomeServer, "").value().default_namespace, "default");
+}
+
 TEST_F(Locating, AMisspeltContextGetsASuggestion) {
   const Diagnostic error = read(kSomeServer, "", {.context = "hera"}).error();
   EXPECT_EQ(error.message, "the kubeconfig has no context \"hera\"");
