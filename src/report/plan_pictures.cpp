@@ -90,8 +90,10 @@ std::string mermaid_text(std::string_view text) {
 
 std::string dot_of(const Plan& plan) {
   const Picture picture = picture_of(plan);
+  // By default dot ranks each cluster apart, and may then fail on arrows that leave one and come back.
   std::string text =
-      "digraph plan {\n  rankdir=LR;\n  node [shape=box, style=\"filled,rounded\", fontname=sans];\n"
+      "digraph plan {\n  rankdir=LR;\n  newrank=true;\n  node [shape=box, style=\"filled,rounded\", "
+      "fontname=sans];\n"
       "  edge [fontname=sans, fontsize=10];\n";
   std::size_t clusters = 0;
   for (const auto& [ns, nodes] : picture.namespaces) {
