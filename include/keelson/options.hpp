@@ -16,6 +16,8 @@ struct Control {
   Observer observer;
   std::stop_token stop;  // May be triggered from any thread.
   Tracer tracer;
+  // If set, a timeout counts from then, so that several operations can share one.
+  std::optional<std::chrono::steady_clock::time_point> started;
 };
 
 // An app, or just a default namespace if it has no name.

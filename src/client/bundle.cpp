@@ -1,6 +1,7 @@
 #include "keelson/bundle.hpp"
 
 #include "base/errors.hpp"
+#include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "client/state.hpp"
 #include "schema/prepare.hpp"
@@ -33,11 +34,25 @@ Result<> refuse_decrypted(const Bundle& bundle, std::string_view help) {
                     .help = std::string{help}};
 }
 
-Result<Bundle, Diagnostics> Bundle::load(const Inputs& inputs, const LoadOptions& options) {
+Result<Bundle, Diagnostics> load_in_time(const Inputs& inputs, const LoadOptions& options,
+                                         std::optional<Instant> started) {
   os::Runtime runtime;
   sources::Context context{.app = options.app.name, .kube_version = options.kube_version};
   if (!options.app.ns.empty()) context.ns = options.app.ns;
-  return make_bundle(sources::load(runtime, inputs, context));
+  Manifests manifests;
+  const Work load = [&] { manifests = sources::load(runtime, inputs, context); };
+  if (!started || options.timeout <= 0s) {
+    load();
+  } else if (!within(runtime.loop(), *started + options.timeout - runtime.loop().now(), load)) {
+    return Diagnostics{
+        {.code = "timeout",
+         .message = format("timed out after {} while reading the input", format_duration(options.timeout))}};
+  }
+  return make_bundle(std::move(manifests));
+}
+
+Result<Bundle, Diagnostics> Bundle::load(const Inputs& inputs, const LoadOptions& options) {
+  return load_in_time(inputs, options, std::nullopt);
 }
 
 Result<Bundle, Diagnostics> Bundle::parse(std::string_view text, std::string_view file) {

@@ -15,6 +15,7 @@ Outcome Client::State::operate(Duration timeout, const Control& control,
                                const std::function<void(const ops::Session&)>& operation) {
   cluster::TracedCluster cluster{runtime.loop(), *connected.cluster, control.tracer};
   engine::Run run{runtime.loop(), cluster, control.observer, timeout, control.tracer};
+  if (control.started) run.count_as_spent(runtime.loop().now() - *control.started);
   if (control.stop.stop_requested()) run.interrupt();
   const os::OnStop on_stop{runtime, control.stop, [&] { run.interrupt(); }};
   if (!connection.cluster_id.empty() && !is_cluster_confirmed) {
@@ -68,7 +69,6 @@ Result<Bundle, Diagnostics> Client::load(const Inputs& inputs, const LoadOptions
 
 Outcome Client::apply(Bundle bundle, const ApplyOptions& options, const Control& control) {
   return state_->operate(options.timeout, control, [&](const ops::Session& session) {
-    session.run.count_as_spent(bundle.contents().time_spent);
     session.run.report(bundle.warnings());
     ops::apply(session, bundle.contents().take(), options);
   });

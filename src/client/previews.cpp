@@ -15,8 +15,9 @@ Plan Client::plan(Bundle bundle, const ApplyOptions& options, const Control& con
     if (control.observer) control.observer(event);
   };
   Plan result;
-  Outcome outcome =
-      state_->operate(options.timeout, {keep_notes, control.stop}, [&](const ops::Session& session) {
+  Outcome outcome = state_->operate(
+      options.timeout, {.observer = keep_notes, .stop = control.stop, .started = control.started},
+      [&](const ops::Session& session) {
         session.run.report(bundle.warnings());
         result = ops::plan(session, bundle.contents().take(), options);
       });

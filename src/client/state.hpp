@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "keelson/client.hpp"
@@ -15,13 +16,16 @@ struct Bundle::Contents {
   Objects objects;
   Diagnostics warnings;
   Provenance provenance;
-  Duration time_spent{};  // Counts towards the timeout of the apply.
 
   Input take() { return {std::move(objects), std::move(provenance)}; }
 };
 
 // A bundle, unless any of the diagnostics is an error.
 Result<Bundle, Diagnostics> make_bundle(Manifests manifests);
+
+// As Bundle::load. With `started`, it keeps to `options.timeout`, counted from then.
+Result<Bundle, Diagnostics> load_in_time(const Inputs& inputs, const LoadOptions& options,
+                                         std::optional<Instant> started);
 
 // For what would print the bundle, or write it to files: an error if SOPS input has gone into it.
 Result<> refuse_decrypted(const Bundle& bundle, std::string_view help);

@@ -58,6 +58,7 @@ class Rehearsal {
     if (goes_on) {
       const Instant start = runtime_.loop().now();
       acts_.clear();
+      control_.started = start;
       work();
       if (control_.stop.stop_requested())
         current().failures = {{{.code = "interrupted", .message = "interrupted"}}};
@@ -100,7 +101,8 @@ class Rehearsal {
   void start() {
     sandbox::Options options{.kube_version = verdict_.kube_version, .on_progress = observers_.on_progress};
     // Read before the sandbox starts: a Pod must wait for a Secret whose Certificate is still to come.
-    const auto bundle = Bundle::load(script_.inputs, {options_.app, verdict_.kube_version});
+    const auto bundle = load_in_time(script_.inputs, {options_.app, verdict_.kube_version, options_.timeout},
+                                     control_.started);
     // A chart may render only against a cluster. If it is broken, its install will say so.
     if (!sources::may_have_charts(script_.inputs) && !check(bundle)) return;
     const Objects none;

@@ -2,7 +2,6 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/commands/operation.hpp"
-#include "client/state.hpp"
 
 namespace keelson::cli {
 namespace {
@@ -26,9 +25,7 @@ int run_apply(const ApplyArguments& arguments) {
   options.dry_run = dry_run_named(arguments.dry_run);
   options.validate = validation_named(arguments.validation);
   const auto operation = [&](Client& client, const Control& control) {
-    const auto started = std::chrono::steady_clock::now();
     auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
-    if (bundle) bundle->contents().time_spent = std::chrono::steady_clock::now() - started;
     return bundle ? client.apply(std::move(*bundle), options, control) : refused(bundle.error(), control);
   };
   return run_operation(arguments.common, "apply", operation, suffix_of(options.dry_run));

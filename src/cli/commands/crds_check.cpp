@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/operation.hpp"
+#include "client/state.hpp"
 #include "keelson/crds.hpp"
 #include "report/crd_report.hpp"
 #include "report/diagnostics.hpp"
@@ -28,9 +29,9 @@ Result<> validate_crds_check(const CrdsCheckArguments& arguments) {
 }
 
 CrdReport check_two_releases(const CrdsCheckArguments& arguments) {
-  const auto from = Bundle::load(arguments.from, arguments.common.load_options());
+  const auto from = load_in_time(arguments.from, arguments.common.load_options(), arguments.common.started);
   if (!from) return {.diagnostics = from.error()};
-  const auto to = Bundle::load(arguments.to, arguments.common.load_options());
+  const auto to = load_in_time(arguments.to, arguments.common.load_options(), arguments.common.started);
   if (!to) return {.diagnostics = to.error()};
   return compare_crds(*from, *to);
 }
@@ -38,9 +39,11 @@ CrdReport check_two_releases(const CrdsCheckArguments& arguments) {
 CrdReport check_with_cluster(const CrdsCheckArguments& arguments) {
   auto client = Client::connect(arguments.common.connection);
   if (!client) return {.diagnostics = {client.error()}};
-  const auto to = client->load(arguments.to, arguments.common.load_options());
+  const Control control{.started = arguments.common.started};
+  const auto to = client->load(arguments.to, arguments.common.load_options(), control);
   if (!to) return {.diagnostics = to.error()};
-  return client->check_crds(*to, {.app = arguments.common.app, .timeout = arguments.common.timeout_ms()});
+  return client->check_crds(*to, {.app = arguments.common.app, .timeout = arguments.common.timeout_ms()},
+                            control);
 }
 
 int run_crds_check(CrdsCheckArguments& arguments) {

@@ -113,7 +113,8 @@ int run_diff(const PreviewFlags& flags) {
            .message = format("{} would be skipped: {}", to_string(acted->object), acted->detail)});
     }
   };
-  const Diff diff = load_and_diff(flags, {keep_notes, interrupts.token()});
+  const Diff diff = load_and_diff(
+      flags, {.observer = keep_notes, .stop = interrupts.token(), .started = flags.common.started});
   const int code = show_differences(diff);
   print_stakes(diff);
   print_findings(noted, diff.outcome, flags.common.output);

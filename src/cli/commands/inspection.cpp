@@ -17,7 +17,7 @@ int run_inspection(const OperationFlags& flags,
                    const std::function<Result<int>(Client&, const Control&, const report::Console&)>& work) {
   const Interrupts interrupts;
   auto client = Client::connect(flags.connection);
-  const Control control{.stop = interrupts.token()};
+  const Control control{.stop = interrupts.token(), .started = flags.started};
   const Result<> may_run = client ? check_environment(*client, flags, control) : client.error();
   const Result<int> code =
       may_run ? work(*client, control, report::standard_console()) : Result<int>{may_run.error()};

@@ -153,7 +153,8 @@ Outcome refused(const Diagnostics& diagnostics, const Control& control) {
 
 Result<> check_environment(Client& client, const OperationFlags& flags, const Control& control) {
   if (flags.environment.empty()) return {};
-  const auto app = client.history({flags.app, flags.timeout_ms()}, {.stop = control.stop});
+  const auto app =
+      client.history({flags.app, flags.timeout_ms()}, {.stop = control.stop, .started = control.started});
   // What to do about a record that is absent or damaged is for the command itself to say.
   constexpr std::array kNoRecordToRead{"no-such-app", "damaged-record", "newer-record"};
   if (!app) return includes(kNoRecordToRead, app.error().code) ? Result<>{} : app.error();
@@ -179,7 +180,7 @@ int run_operation(const OperationFlags& flags, std::string_view name,
   options.suffix = std::move(suffix);
   const Interrupts interrupts;
   const auto reporter = report::make_reporter(options);
-  Control control{reporter->observer(), interrupts.token()};
+  Control control{.observer = reporter->observer(), .stop = interrupts.token(), .started = flags.started};
   std::vector<Span> spans;
   const bool is_traced = !flags.trace.empty();
   if (is_traced) control.tracer = [&](const Span& span) { spans.push_back(span); };

@@ -17,6 +17,7 @@ struct OperationFlags {
   Duration timeout = 10min;
   std::string trace;        // A file.
   std::string environment;  // Set where no bundle says it: the app's record may hold no other.
+  Instant started = std::chrono::steady_clock::now();  // The timeout counts from here.
 
   std::chrono::milliseconds timeout_ms() const {
     return std::chrono::ceil<std::chrono::milliseconds>(timeout);

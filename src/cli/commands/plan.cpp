@@ -6,6 +6,7 @@
 #include "cli/commands/previewing.hpp"
 #include "cli/flags/fresh_cluster.hpp"
 #include "cli/signals.hpp"
+#include "client/state.hpp"
 #include "manifest/pattern.hpp"
 #include "report/diagnostics.hpp"
 #include "report/json_forms.hpp"
@@ -51,9 +52,10 @@ Plan refused_plan(const Diagnostics& diagnostics) {
 
 Plan plan_without_cluster(const PreviewFlags& flags, FreshClusterFlags fresh) {
   fresh.app = flags.common.app;
-  auto bundle = load_bundle(flags.inputs, fresh.bare());
+  const std::chrono::milliseconds timeout = flags.common.timeout_ms();
+  auto bundle = load_in_time(flags.inputs, {fresh.app, fresh.kube_version, timeout}, flags.common.started);
   if (!bundle) return refused_plan(bundle.error());
-  auto cluster = load_fresh_cluster(fresh);
+  auto cluster = load_fresh_cluster(fresh, timeout, flags.common.started);
   if (!cluster) return refused_plan(cluster.error());
   for (const std::string& group : flags.options.expect_crds) cluster->required_groups.push_back(group);
   return plan_bundle(std::move(*bundle), std::move(*cluster));
@@ -61,7 +63,7 @@ Plan plan_without_cluster(const PreviewFlags& flags, FreshClusterFlags fresh) {
 
 Plan plan_on_cluster(const PreviewFlags& flags) {
   const Interrupts interrupts;
-  const Control control{.stop = interrupts.token()};
+  const Control control{.stop = interrupts.token(), .started = flags.common.started};
   auto client = Client::connect(flags.common.connection);
   if (!client) return refused_plan({client.error()});
   auto bundle = client->load(flags.inputs, flags.common.load_options(), control);

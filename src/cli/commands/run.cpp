@@ -77,7 +77,9 @@ Outcome ensure_own_crds(Client& client, const RunArguments& arguments, const Con
 
 std::optional<Prerequisites> prepare_to_run(const RunArguments& arguments, std::stop_token stop) {
   if (arguments.crds.empty() && arguments.awaited.empty() && arguments.lease.empty()) return Prerequisites{};
-  const Control control{startup_observer(arguments.common.output.quiet), std::move(stop)};
+  const Control control{.observer = startup_observer(arguments.common.output.quiet),
+                        .stop = std::move(stop),
+                        .started = arguments.common.started};
   const auto give_up = [&](const std::string& why) {
     if (!control.stop.stop_requested()) log_startup(why);
     return std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "cli/commands/operation.hpp"
+#include "client/state.hpp"
 #include "graph/providers.hpp"
 #include "schema/built_in.hpp"
 
@@ -101,13 +102,17 @@ Inputs earlier_release(const Inputs& now, const std::string& word) {
   return earlier;
 }
 
-Result<FreshCluster, Diagnostics> load_fresh_cluster(const FreshClusterFlags& flags) {
+Result<FreshCluster, Diagnostics> load_fresh_cluster(const FreshClusterFlags& flags,
+                                                     std::chrono::milliseconds timeout,
+                                                     std::optional<Instant> started) {
   FreshCluster cluster = flags.bare();
   Diagnostics errors;
   for (const std::string& word : flags.prerequisites) {
     if (names_api_group(word)) {
       cluster.required_groups.push_back(word);
-    } else if (auto bundle = load_bundle(inputs_at(word, true), {.kube_version = flags.kube_version})) {
+    } else if (auto bundle =
+                   load_in_time(inputs_at(word, true),
+                                {.kube_version = flags.kube_version, .timeout = timeout}, started)) {
       cluster.prerequisites.push_back(std::move(*bundle));
     } else {
       errors.insert(errors.end(), bundle.error().begin(), bundle.error().end());

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/time.hpp"
 #include "cli/parse/command.hpp"
 #include "keelson/offline.hpp"
 
@@ -34,6 +36,8 @@ Inputs inputs_at(const std::string& path, bool recursive);
 Inputs earlier_release(const Inputs& now, const std::string& word);
 
 // Reads the prerequisites. Their folders are read with all the folders within.
-Result<FreshCluster, Diagnostics> load_fresh_cluster(const FreshClusterFlags& flags);
+Result<FreshCluster, Diagnostics> load_fresh_cluster(const FreshClusterFlags& flags,
+                                                     std::chrono::milliseconds timeout = {},
+                                                     std::optional<Instant> started = {});
 
 }  // namespace keelson::cli
