@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "check/rules.hpp"
 #include "schema/crd_versions.hpp"
+#include "schema/int32_fields.hpp"
 #include "schema/keywords.hpp"
 #include "schema/validate.hpp"
 
@@ -81,6 +82,7 @@ Diagnostics judge_instance(const Object& instance, const schema::Validator& vali
 
 Diagnostics check_instances(const Subject& subject) {
   Diagnostics findings;
+  for (const Object& object : subject.prepared.objects) append(findings, schema::check_int32_fields(object));
   for (const auto& [kind, instances] : subject.bundle.by_kind()) {
     const Json* crd = subject.definition_of(kind);
     if (crd == nullptr) continue;

@@ -92,7 +92,8 @@ std::string dot_of(const Plan& plan) {
   const Picture picture = picture_of(plan);
   // By default dot ranks each cluster apart, and may then fail on arrows that leave one and come back.
   std::string text =
-      "digraph plan {\n  rankdir=LR;\n  newrank=true;\n  node [shape=box, style=\"filled,rounded\", "
+      "digraph plan {\n  rankdir=LR;\n  newrank=true;\n  fontname=sans;\n  node [shape=box, "
+      "style=\"filled,rounded\", "
       "fontname=sans];\n"
       "  edge [fontname=sans, fontsize=10];\n";
   std::size_t clusters = 0;

@@ -15,6 +15,7 @@
 #include "schema/crd_versions.hpp"
 #include "schema/field_names.hpp"
 #include "schema/formats.hpp"
+#include "schema/int32_fields.hpp"
 #include "schema/keywords.hpp"
 #include "schema/validate.hpp"
 
@@ -53,7 +54,9 @@ Diagnostics FieldCheck::check_rest(const ApplyState& state) {
   std::map<std::pair<GroupKind, std::string>, Json> schemas;
   for (graph::ObjectId id = 0; id < plan_.objects.size(); ++id) {
     const Object& object = plan_.objects[id];
-    if (!plan_.object_plans[id].writes() || checked_.contains(plan_.object_plans[id].hash)) continue;
+    if (!plan_.object_plans[id].writes()) continue;
+    append(found, schema::check_int32_fields(object));
+    if (checked_.contains(plan_.object_plans[id].hash)) continue;
     const auto crd = crds.find(object.key.group_kind());
     if (!is_built_in_group(object.key.group) && schema::has_wide_number(object.body))
       append(found, check_ranges(id, crd != crds.end() ? crd->second : nullptr));

@@ -216,5 +216,10 @@ TEST(Check, KnowsWhatRelease36Adds) {
   EXPECT_TRUE(checked(text({make_object(strict), empty, policy}), {}).passed());
 }
 
+TEST(Check, FindsANumberThatABuiltInFieldCannotHold) {
+  const Object web = with(deployment("default", "web"), "spec.replicas", 4'294'967'297);
+  EXPECT_THAT(codes(checked(text({web}), {}).findings), testing::Contains("invalid-object"));
+}
+
 }  // namespace
 }  // namespace keelson::check

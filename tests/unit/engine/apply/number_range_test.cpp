@@ -36,5 +36,22 @@ TEST_F(NumberRanges, SpareAnEarlierReleaseAndWhatItHasStored) {
   EXPECT_TRUE(install_all({definition_, wide_}).succeeded());
 }
 
+TEST_F(NumberRanges, OfBuiltInKindsHoldOnEveryRelease) {
+  const auto web_with = [](std::string_view pod_spec) {
+    return test::with(test::deployment("default", "web"), "spec.template.spec",
+                      test::widgets::yaml(pod_spec));
+  };
+  const Outcome outcome =
+      install_all({web_with("containers: [{name: a, ports: [{containerPort: 4294967376}]}]")});
+  ASSERT_EQ(outcome.failures.size(), 1U);
+  EXPECT_THAT(outcome.failures[0].diagnostic.notes,
+              testing::ElementsAre(
+                  testing::StartsWith("spec.template.spec.containers[0].ports[0].containerPort must")));
+  EXPECT_THAT(server_.writes(), testing::IsEmpty());
+  EXPECT_TRUE(install_all({web_with("{activeDeadlineSeconds: 4294967296, containers: [{name: a, resources: "
+                                    "{limits: {memory: 8589934592}}}]}")})
+                  .succeeded());
+}
+
 }  // namespace
 }  // namespace keelson::engine
