@@ -24,6 +24,7 @@ struct Control {
 struct AppName {
   std::string ns;  // Empty for the context's.
   std::string name;
+  std::string environment;  // If set, an app whose record holds another environment is refused.
 };
 
 // What charts are rendered for.

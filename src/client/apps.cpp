@@ -37,7 +37,7 @@ Result<std::vector<AppSummary>> Client::list_apps(const ListOptions& options, co
 
 Result<AppSummary> Client::history(const InspectOptions& options, const Control& control) {
   std::optional<AppSummary> summary;
-  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+  const Outcome outcome = state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
     const auto app = session.identify(options.app);
     if (!app) return session.run.fail(app.error());
     session.run.stage("reading the app's record",
@@ -48,7 +48,7 @@ Result<AppSummary> Client::history(const InspectOptions& options, const Control&
 
 Result<AppStatus> Client::status(const InspectOptions& options, const Control& control) {
   std::optional<ops::StatusReading> found;
-  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+  const Outcome outcome = state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
     const auto app = session.identify(options.app);
     if (!app) return session.run.fail(app.error());
     session.run.stage("examining the app", [&] {
@@ -60,7 +60,7 @@ Result<AppStatus> Client::status(const InspectOptions& options, const Control& c
 
 Result<Deployed> Client::get(const GetOptions& options, const Control& control) {
   std::optional<Deployed> found;
-  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+  const Outcome outcome = state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
     const auto app = session.identify(options.app);
     if (!app) return session.run.fail(app.error());
     session.run.stage("reading the app's record",
@@ -74,7 +74,7 @@ Result<AppStatus> Client::watch_status(const InspectOptions& options,
                                        const Control& control) {
   std::optional<AppStatus> last;
   const auto tell = [&](const AppStatus& status) { on_status(last.emplace(status)); };
-  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+  const Outcome outcome = state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
     const auto app = session.identify(options.app);
     if (!app) return session.run.fail(app.error());
     session.run.stage("examining the app", [&]() -> Result<> {
@@ -87,12 +87,12 @@ Result<AppStatus> Client::watch_status(const InspectOptions& options,
 }
 
 Outcome Client::forget(const ForgetOptions& options, const Control& control) {
-  return state_->operate(options.timeout, control,
+  return state_->operate_on(options.app, options.timeout, control,
                          [&](const ops::Session& session) { ops::forget(session, options); });
 }
 
 Outcome Client::test(const TestOptions& options, const Control& control) {
-  return state_->operate(options.timeout, control,
+  return state_->operate_on(options.app, options.timeout, control,
                          [&](const ops::Session& session) { ops::test(session, options); });
 }
 

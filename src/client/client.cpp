@@ -27,6 +27,14 @@ Outcome Client::State::operate(Duration timeout, const Control& control,
   return run.finish();
 }
 
+Outcome Client::State::operate_on(const AppName& app, Duration timeout, const Control& control,
+                                  const std::function<void(const ops::Session&)>& operation) {
+  return operate(timeout, control, [&](const ops::Session& session) {
+    const auto check = [&] { return ops::check_environment(session, app); };
+    if (app.environment.empty() || session.run.stage("reading the app's record", check)) operation(session);
+  });
+}
+
 Result<Client> Client::connect(const Connection& connection) {
   auto state = std::make_unique<State>();
   auto connected = kube::connect(state->runtime, connection);
@@ -75,8 +83,7 @@ Outcome Client::apply(Bundle bundle, const ApplyOptions& options, const Control&
 }
 
 Outcome Client::rollback(std::optional<int> revision, const ApplyOptions& options, const Control& control) {
-  return state_->operate(options.timeout, control,
-                         [&](const ops::Session& session) { ops::rollback(session, revision, options); });
+  return state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) { ops::rollback(session, revision, options); });
 }
 
 Outcome Client::remove(const DeleteOptions& options, const Control& control) {
@@ -84,8 +91,8 @@ Outcome Client::remove(const DeleteOptions& options, const Control& control) {
 }
 
 Outcome Client::remove(Bundle bundle, const DeleteOptions& options, const Control& control) {
-  return state_->operate(options.timeout, control, [&](const ops::Session& session) {
-    Bundle::Contents& contents = bundle.contents();
+  return state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
+ Bundle::Contents& contents = bundle.contents();
     // Or a chart that renders nothing would stand for the whole app.
     if (contents.objects.empty() && !contents.provenance.sources.empty())
       return session.run.fail(Diagnostic{.code = "no-objects", .message = "there are no objects to delete"});

@@ -42,6 +42,10 @@ struct Client::State {
   // Runs one operation on the real cluster, under the caller's control.
   Outcome operate(Duration timeout, const Control& control,
                   const std::function<void(const ops::Session&)>& operation);
+
+  // The same, unless the app's record holds another environment. A bundle brings its own, and needs no check.
+  Outcome operate_on(const AppName& app, Duration timeout, const Control& control,
+                     const std::function<void(const ops::Session&)>& operation);
 };
 
 }  // namespace keelson

@@ -1,6 +1,9 @@
 #include "ops/session.hpp"
 
+#include <array>
+
 #include "base/text.hpp"
+#include "app/record/store.hpp"
 
 namespace keelson::ops {
 
@@ -18,6 +21,14 @@ Result<> check_environment(const app::Record& record, const ownership::AppId& ap
       .code = "wrong-environment",
       .message = format("app {} is the environment {}, not {}", to_string(app), recorded, environment),
       .help = "give each environment its own `context` or `namespace` in the stack"};
+}
+
+Result<> check_environment(const Session& session, const AppName& name) {
+  const auto id = session.identify(name);
+  if (!id) return {};
+  const auto record = app::Store{session.run.api(), *id}.load();
+  if (record) return check_environment(record->value_or(app::Record{}), *id, name.environment);
+  return includes(std::array{"damaged-record", "newer-record"}, record.error().code) ? Result<>{} : record.error();
 }
 
 }  // namespace keelson::ops

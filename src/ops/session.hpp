@@ -30,4 +30,7 @@ Diagnostic no_such_app(const ownership::AppId& app);
 Result<> check_environment(const app::Record& record, const ownership::AppId& app,
                            const std::string& environment);
 
+// The same, reading the record. What to do about one that is absent or damaged is for the operation to say.
+Result<> check_environment(const Session& session, const AppName& name);
+
 }  // namespace keelson::ops

@@ -51,7 +51,22 @@ Result<> Charts::reuse_values(Entry& entry, const std::vector<SourceInfo>& sourc
                       .message = "the app's record was written by a release of keelson that kept no values",
                       .help = "give all values this time, without --reuse-values"};
   }
-  if (!entry.recorded) return {};
+  if (!entry.recorded) {
+    // One more chart may well be new. If it takes another's place, that one's values would be dropped.
+    const auto matches = match_sources(history.recent.front(), sources);
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+      const SourceInfo& leaving = history.recent.front()[i];
+      if (matches[i] || !leaving.chart || leaving.chart->name != entry.info->chart->name ||
+          (!leaving.name.empty() && context_.leaves_some_out))
+        continue;
+      return Diagnostic{
+          .code = "chart-options",
+          .message = format("the app's record has no values for release {} of chart {}, but for release {}",
+                            entry.release.name, leaving.chart->name, leaving.chart->release),
+          .help = "keep the release's name, or give all values this time, without --reuse-values"};
+    }
+    return {};
+  }
   SourceDetails details = entry.recorded->info.details;
   if (entry.recorded->info.state == SourceState::Upgrading && history.inputs.size() > 1) {
     const auto deployed = history.inputs.back()();

@@ -24,6 +24,13 @@ bool names_its_version(const std::string& location) {
   return contains(os::Path{location}.filename().string(), ":");
 }
 
+// As opposed to a range. It is then a registry's tag, which need not be spelt as the chart's own version is.
+bool is_exact_version(std::string_view version) {
+  const auto numbers = split(version.substr(0, version.find_first_of("-+_")), '.');
+  return numbers.size() == 3 && parse_integer(numbers[0].substr(numbers[0].starts_with('v') ? 1 : 0)) &&
+         parse_integer(numbers[1]) && parse_integer(numbers[2]) && version.find_first_of(" ,|") == version.npos;
+}
+
 Diagnostic outgrown(const Request& request, const Lock& lock) {
   const auto describe = [](const Request& one) {
     return format("{}{}{}", one.location, one.version.empty() ? "" : " ", one.version);
@@ -76,7 +83,8 @@ Result<std::string> Downloads::fetch_pinned(Source source, const Pin& pin,
                                             const std::string& lock_file) const {
   if (auto cached = cache_.find(pin.sha256)) return std::move(*cached);
   source.sha256 = pin.sha256;
-  if (!names_its_version(source.location)) source.chart.version = pin.version;
+  if (!names_its_version(source.location) && !is_exact_version(source.chart.version))
+    source.chart.version = pin.version;
   auto bytes = fetch_anew(source);
   if (bytes) {
     // Without a cache the run is only slower.

@@ -181,6 +181,7 @@ Manifests load(os::Runtime& runtime, const Inputs& inputs, const Context& contex
   for (const Source& source : sources) context.tell(source.name, event::Component::Stage::Loading);
   Context narrowed = without_unnamed(selection->left_out, context);
   narrowed.rerenders = inputs.rerender;
+  narrowed.leaves_some_out = !inputs.only.empty();
   Manifests all = combine(sources, read_sources(runtime, sources, selector, keep, narrowed, std::move(*lock),
                                                 provenance.sources));
   all.provenance = std::move(provenance);

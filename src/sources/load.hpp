@@ -24,6 +24,7 @@ struct Context {
   Observer observer;
   bool is_only_checked = false;  // Encrypted manifests then need no key, and the objects must not be applied.
   bool rerenders = false;        // As in Inputs.
+  bool leaves_some_out = false;  // By Inputs::only.
 
   // Says nothing of a source that has no name.
   void tell(const std::string& component, event::Component::Stage stage) const {

@@ -65,7 +65,7 @@ Command delete_command() {
   command.add(input_flags(arguments->inputs));
   command.add(override_flags(arguments->options.overrides));
   command.add(operation_flags(arguments->common));
-  default_to_stack_app(command, arguments->common.app, &arguments->inputs, &arguments->common.environment);
+  default_to_stack_app(command, arguments->common.app, &arguments->inputs);
   return command;
 }
 

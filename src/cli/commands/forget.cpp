@@ -38,7 +38,7 @@ Command forget_command() {
       .validate = [arguments] { return validate(arguments->common.app); },
       .run = [arguments] { return run_forget(*arguments); }};
   command.add(operation_flags(arguments->common));
-  default_to_stack_app(command, arguments->common.app, nullptr, &arguments->common.environment);
+  default_to_stack_app(command, arguments->common.app);
   return command;
 }
 

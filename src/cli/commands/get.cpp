@@ -96,7 +96,7 @@ Command get_command() {
       .validate = [arguments] { return validate(arguments->common.app); },
       .run = [arguments, show] { return run_inspection(arguments->common, show); }};
   command.add(inspection_flags(arguments->common));
-  default_to_stack_app(command, arguments->common.app, nullptr, &arguments->common.environment);
+  default_to_stack_app(command, arguments->common.app);
   return command;
 }
 

@@ -31,7 +31,7 @@ Command history_command() {
                   .validate = [flags] { return validate(flags->app); },
                   .run = [flags] { return run_history(*flags); }};
   command.add(inspection_flags(*flags));
-  default_to_stack_app(command, flags->app, nullptr, &flags->environment);
+  default_to_stack_app(command, flags->app);
   return command;
 }
 

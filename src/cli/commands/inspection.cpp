@@ -18,9 +18,7 @@ int run_inspection(const OperationFlags& flags,
   const Interrupts interrupts;
   auto client = Client::connect(flags.connection);
   const Control control{.stop = interrupts.token(), .started = flags.started};
-  const Result<> may_run = client ? check_environment(*client, flags, control) : client.error();
-  const Result<int> code =
-      may_run ? work(*client, control, report::standard_console()) : Result<int>{may_run.error()};
+  const Result<int> code = client ? work(*client, control, report::standard_console()) : client.error();
   if (!code) report::print({code.error()}, flags.output.options());
   return code.value_or(kFailure);
 }

@@ -151,20 +151,6 @@ Outcome refused(const Diagnostics& diagnostics, const Control& control) {
   return outcome;
 }
 
-Result<> check_environment(Client& client, const OperationFlags& flags, const Control& control) {
-  if (flags.environment.empty()) return {};
-  const auto app =
-      client.history({flags.app, flags.timeout_ms()}, {.stop = control.stop, .started = control.started});
-  // What to do about a record that is absent or damaged is for the command itself to say.
-  constexpr std::array kNoRecordToRead{"no-such-app", "damaged-record", "newer-record"};
-  if (!app) return includes(kNoRecordToRead, app.error().code) ? Result<>{} : app.error();
-  if (app->environment.empty() || app->environment == flags.environment) return {};
-  return Diagnostic{.code = "wrong-environment",
-                    .message = format("app {}/{} is environment {}, not {}", app->ns, app->name,
-                                      app->environment, flags.environment),
-                    .help = "give each environment its own `context` or `namespace`"};
-}
-
 std::string announcement(const Client& client, const AppName& app) {
   const std::string& ns = app.ns.empty() ? client.default_namespace() : app.ns;
   return report::printable_line(format(
@@ -192,8 +178,7 @@ int run_operation(const OperationFlags& flags, std::string_view name,
   auto client = writable ? Client::connect(flags.connection) : writable.error();
   if (client && options.suffix.empty() && !flags.output.quiet)
     report::standard_console().err.write(announcement(*client, flags.app));
-  const Result<> may_run = client ? check_environment(*client, flags, control) : client.error();
-  const Outcome outcome = may_run ? operation(*client, control) : refused({may_run.error()}, control);
+  const Outcome outcome = client ? operation(*client, control) : refused({client.error()}, control);
   auto written = is_traced && writable ? write_trace(report::chrome_trace(std::move(spans))) : Result<>{};
   if (!written) {
     written.error().severity = Severity::Warning;

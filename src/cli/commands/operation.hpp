@@ -15,8 +15,7 @@ struct OperationFlags {
   AppName app;
   OutputFlags output;
   Duration timeout = 10min;
-  std::string trace;        // A file.
-  std::string environment;  // Set where no bundle says it: the app's record may hold no other.
+  std::string trace;  // A file.
   Instant started = std::chrono::steady_clock::now();  // The timeout counts from here.
 
   std::chrono::milliseconds timeout_ms() const {
@@ -66,9 +65,6 @@ Result<> validate_selection(const Inputs& inputs, const AppName& app, const Appl
 
 // An operation that was refused before it began.
 Outcome refused(const Diagnostics& diagnostics, const Control& control);
-
-// Refuses an app whose record holds another environment than `flags.environment`.
-Result<> check_environment(Client& client, const OperationFlags& flags, const Control& control);
 
 // The line that says what is about to be changed, and where.
 std::string announcement(const Client& client, const AppName& app);

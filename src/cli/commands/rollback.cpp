@@ -43,7 +43,7 @@ Command rollback_command() {
       .run = [arguments] { return run_rollback(*arguments); }};
   command.add(install_flags(arguments->options));
   command.add(operation_flags(arguments->common));
-  default_to_stack_app(command, arguments->common.app, nullptr, &arguments->common.environment);
+  default_to_stack_app(command, arguments->common.app);
   return command;
 }
 

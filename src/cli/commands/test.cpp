@@ -33,7 +33,7 @@ Command test_command() {
                   .validate = [arguments] { return validate(arguments->common.app); },
                   .run = [arguments] { return run_test(*arguments); }};
   command.add(operation_flags(arguments->common));
-  default_to_stack_app(command, arguments->common.app, nullptr, &arguments->common.environment);
+  default_to_stack_app(command, arguments->common.app);
   return command;
 }
 

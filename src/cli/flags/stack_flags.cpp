@@ -132,7 +132,7 @@ void follow_given_stack(Command& command, Inputs& inputs) {
   };
 }
 
-void default_to_stack_app(Command& command, AppName& app, Inputs* inputs, std::string* environment) {
+void default_to_stack_app(Command& command, AppName& app, Inputs* inputs) {
   const auto own = std::make_shared<Inputs>();
   if (inputs == nullptr) {
     command.add({stack_flag(own->stack), environment_flag(own->environment)});
@@ -141,10 +141,10 @@ void default_to_stack_app(Command& command, AppName& app, Inputs* inputs, std::s
       return rest ? rest() : Result<>{};
     };
   }
-  command.fill_defaults = [own, inputs, environment, &app, settings = StackSettings{command, &app}] {
+  command.fill_defaults = [own, inputs, &app, settings = StackSettings{command, &app}] {
     Inputs& given = inputs != nullptr ? *inputs : *own;
     const bool needs_none = given.empty() && !app.name.empty() && given.environment.empty();
-    if (environment != nullptr) *environment = given.environment;
+    app.environment = given.environment;
     Inputs unread{.environment = given.environment};
     return settings.take(needs_none ? "" : take_stack_path(given), unread);
   };

@@ -29,8 +29,6 @@ void follow_given_stack(Command& command, Inputs& inputs);
 
 // For a command that needs only an app. It takes that of --stack or, given --env or no name, of
 // ./keelson.yaml, whose sources it leaves unread. Without `inputs`, the command gains --stack and --env.
-// `environment` is told the stack's.
-void default_to_stack_app(Command& command, AppName& app, Inputs* inputs = nullptr,
-                          std::string* environment = nullptr);
+void default_to_stack_app(Command& command, AppName& app, Inputs* inputs = nullptr);
 
 }  // namespace keelson::cli
