@@ -57,7 +57,7 @@ enum class ObjectHealth {
 // How an object departs from the app's latest revision.
 enum class Drift {
   None,
-  Edited,     // Someone has changed or removed one of the app's fields.
+  Edited,     // Someone has changed or removed one of the app's fields, or added one with kubectl.
   Recreated,  // Another object has taken its name.
   Deleted,
   Unapplied,  // No run has got as far as applying it.

@@ -16,6 +16,7 @@
 #include "keelson/leadership.hpp"
 #include "keelson/options.hpp"
 #include "keelson/plan.hpp"
+#include "keelson/saved_plan.hpp"
 
 namespace keelson {
 
@@ -49,13 +50,24 @@ class Client {
   Plan plan(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
   Diff diff(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
 
+  // The same in one, with a plan that can be saved; and likewise for rollback().
+  Review review(Bundle bundle, const ApplyOptions& options = {}, const Control& control = {});
+  Review review_rollback(std::optional<int> revision, const ApplyOptions& options,
+                         const Control& control = {});
+
+  // Refuses, before it writes, if the cluster, the app's revision or anything that the plan changes is not as
+  // it was. The plan says what is done. Of `options`, only these count: `timeout`, `wait`, `fail_fast`,
+  // `rollback_on_failure`, `test`, `max_prune` and `dry_run`.
+  Outcome apply_plan(const SavedPlan& plan, const ApplyOptions& options = {}, const Control& control = {});
+
   // Applies an earlier revision of a named app: by default, the last that was deployed before the latest.
   Outcome rollback(std::optional<int> revision, const ApplyOptions& options, const Control& control = {});
 
-  // These four only read. An app whose record is damaged, or too new, is listed with that problem.
+  // These only read. An app whose record is damaged, or too new, is listed with that problem.
   Result<std::vector<AppSummary>> list_apps(const ListOptions& options = {}, const Control& control = {});
   Result<AppSummary> history(const InspectOptions& options, const Control& control = {});
   Result<AppStatus> status(const InspectOptions& options, const Control& control = {});
+  Result<std::vector<AppStatus>> list_statuses(const ListOptions& options = {}, const Control& control = {});
 
   // What a revision was applied from: its manifests, values and notes. It only reads too.
   Result<Deployed> get(const GetOptions& options, const Control& control = {});

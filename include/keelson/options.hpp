@@ -69,7 +69,9 @@ struct ApplyOptions {
   std::vector<std::string> suspend_webhooks;  // Names of webhook configurations.
   std::vector<std::string> only;  // For a rollback: these components. For an apply, see Inputs::only.
   FieldValidation validate = FieldValidation::Strict;
-  bool test = false;  // The charts' tests must pass too.
+  bool test = false;             // The charts' tests must pass too.
+  std::optional<int> max_prune;  // A run that would prune more objects is refused before it writes.
+  bool strict = false;           // Remove the fields that people have added with kubectl.
 };
 
 struct TestOptions {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "keelson/events.hpp"
+#include "keelson/options.hpp"
 
 // What an apply would do. Read these by name: later releases add fields.
 namespace keelson {
@@ -47,17 +48,35 @@ struct Plan {
   Diagnostics diagnostics;                 // Warnings and notes.
 };
 
+// A field that would change. Its values are JSON, masked as below, and empty where it is absent.
+struct FieldChange {
+  std::string path;  // "spec.template.spec.containers[name=web].image"
+  std::string before, after;
+};
+
 // An object that would change, as YAML with Secret values masked. A side on which it does not exist is empty.
 struct Difference {
   Change change;
   std::string file_name;  // As kubectl names it: "apps.v1.Deployment.shop.web".
+  std::string before, after;
+  std::vector<FieldChange> fields;
+};
+
+// The version of a source's chart. A side on which the app does not have the source is empty.
+struct ChartChange {
+  std::string component, chart;
   std::string before, after;
 };
 
 struct Diff {
   Outcome outcome;
   std::vector<Difference> differences;
-  std::vector<Change> kept;  // What has left the bundle, and would stay all the same.
+  std::vector<Change> kept;     // What has left the bundle, and would stay all the same.
+  AppName app;                  // With the namespace and the environment that the run would use.
+  std::optional<int> revision;  // The app's latest.
+  std::string rollback;         // "rollback to 3", if it is one.
+  std::size_t unchanged = 0;    // Objects.
+  std::vector<ChartChange> charts;
 };
 
 }  // namespace keelson

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,7 @@ struct Stack {
   std::string context, cluster_id;        // For the Connection. Empty if the file sets none.
   std::string lock_file;                  // The keelson.lock beside it, whether or not that exists.
   std::vector<std::string> disabled;      // The components with `enabled: false`.
+  std::optional<int> max_prune;           // For the ApplyOptions.
 };
 
 // `path` is the file or its folder. The sources' paths come out relative to the working directory.
@@ -33,7 +35,7 @@ Result<Stack, Diagnostics> read_stack(const std::string& path);
 Result<Stack, Diagnostics> read_stack(const std::string& path, const std::string& environment);
 
 // Adds its sources, environment and lock file. A disabled component becomes a source with only a name, which
-// gives no objects. The app's name and namespace and the Connection are for the caller to set.
+// gives no objects. The app's name and namespace, `max_prune` and the Connection are for the caller to set.
 void add_stack(Inputs& inputs, const Stack& stack);
 
 }  // namespace keelson

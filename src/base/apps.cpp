@@ -5,7 +5,8 @@
 namespace keelson {
 
 bool AppStatus::healthy() const {
-  return app.state != AppState::Deleting && std::ranges::all_of(objects, &ObjectStatus::healthy);
+  return !app.problem && app.state != AppState::Deleting &&
+         std::ranges::all_of(objects, &ObjectStatus::healthy);
 }
 
 bool AppStatus::drifted() const {

@@ -40,6 +40,7 @@ Assumptions without_prerequisites(const Assumptions& assumed) {
 
 graph::InferenceInputs inference_inputs(const Subject& subject) {
   graph::InferenceInputs inputs{.catalog = subject.prepared.catalog, .takes_prerequisites = true};
+  inputs.needs = subject.assumptions.needs;
   for (const ObjectId id : subject.prerequisites.of_kind(kinds::kNamespace)) {
     inputs.namespaces.push_back(subject.prerequisites[id]);
   }

@@ -20,6 +20,7 @@ struct Assumptions {
   std::string ns;                   // Of objects that name none. Empty leaves that to whoever installs.
   Objects prerequisites;            // Installed beforehand.
   std::vector<std::string> groups;  // API groups that are served, by definitions that are not at hand.
+  graph::ComponentNeeds needs;
 
   std::string default_ns() const { return ns.empty() ? "default" : ns; }
 };

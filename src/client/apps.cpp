@@ -37,35 +37,49 @@ Result<std::vector<AppSummary>> Client::list_apps(const ListOptions& options, co
 
 Result<AppSummary> Client::history(const InspectOptions& options, const Control& control) {
   std::optional<AppSummary> summary;
-  const Outcome outcome = state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
-    const auto app = session.identify(options.app);
-    if (!app) return session.run.fail(app.error());
-    session.run.stage("reading the app's record",
-                      [&] { return keep_in(summary, ops::history(session.run.api(), *app)); });
-  });
+  const Outcome outcome =
+      state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
+        const auto app = session.identify(options.app);
+        if (!app) return session.run.fail(app.error());
+        session.run.stage("reading the app's record",
+                          [&] { return keep_in(summary, ops::history(session.run.api(), *app)); });
+      });
   return answer_of(outcome, std::move(summary));
 }
 
 Result<AppStatus> Client::status(const InspectOptions& options, const Control& control) {
   std::optional<ops::StatusReading> found;
-  const Outcome outcome = state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
-    const auto app = session.identify(options.app);
-    if (!app) return session.run.fail(app.error());
-    session.run.stage("examining the app", [&] {
-      return keep_in(found, ops::read_status(session.run.api(), *app, options.only));
-    });
-  });
+  const Outcome outcome =
+      state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
+        const auto app = session.identify(options.app);
+        if (!app) return session.run.fail(app.error());
+        session.run.stage("examining the app", [&] {
+          return keep_in(found, ops::read_status(session.run.api(), *app, options.only));
+        });
+      });
   return answer_of(outcome, found ? std::optional{std::move(found->status)} : std::nullopt);
+}
+
+Result<std::vector<AppStatus>> Client::list_statuses(const ListOptions& options, const Control& control) {
+  std::optional<std::vector<AppStatus>> statuses;
+  const Outcome outcome = state_->operate(options.timeout, control, [&](const ops::Session& session) {
+    const std::string ns = options.all_namespaces ? "" : session.namespace_of({.ns = options.ns});
+    session.run.stage("examining the apps",
+                      [&] { return keep_in(statuses, ops::list_statuses(session.run.api(), ns)); });
+  });
+  return answer_of(outcome, std::move(statuses));
 }
 
 Result<Deployed> Client::get(const GetOptions& options, const Control& control) {
   std::optional<Deployed> found;
-  const Outcome outcome = state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
-    const auto app = session.identify(options.app);
-    if (!app) return session.run.fail(app.error());
-    session.run.stage("reading the app's record",
-                      [&] { return keep_in(found, ops::read_deployed(session.run.api(), *app, options)); });
-  });
+  const Outcome outcome =
+      state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
+        const auto app = session.identify(options.app);
+        if (!app) return session.run.fail(app.error());
+        session.run.stage("reading the app's record", [&] {
+          return keep_in(found, ops::read_deployed(session.run.api(), *app, options));
+        });
+      });
   return answer_of(outcome, std::move(found));
 }
 
@@ -74,26 +88,27 @@ Result<AppStatus> Client::watch_status(const InspectOptions& options,
                                        const Control& control) {
   std::optional<AppStatus> last;
   const auto tell = [&](const AppStatus& status) { on_status(last.emplace(status)); };
-  const Outcome outcome = state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
-    const auto app = session.identify(options.app);
-    if (!app) return session.run.fail(app.error());
-    session.run.stage("examining the app", [&]() -> Result<> {
-      Diagnostic ended = ops::watch_status(session.run.api(), *app, tell, options.only);
-      last.reset();
-      return ended;
-    });
-  });
+  const Outcome outcome =
+      state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
+        const auto app = session.identify(options.app);
+        if (!app) return session.run.fail(app.error());
+        session.run.stage("examining the app", [&]() -> Result<> {
+          Diagnostic ended = ops::watch_status(session.run.api(), *app, tell, options.only);
+          last.reset();
+          return ended;
+        });
+      });
   return answer_of(outcome, std::move(last));
 }
 
 Outcome Client::forget(const ForgetOptions& options, const Control& control) {
   return state_->operate_on(options.app, options.timeout, control,
-                         [&](const ops::Session& session) { ops::forget(session, options); });
+                            [&](const ops::Session& session) { ops::forget(session, options); });
 }
 
 Outcome Client::test(const TestOptions& options, const Control& control) {
   return state_->operate_on(options.app, options.timeout, control,
-                         [&](const ops::Session& session) { ops::test(session, options); });
+                            [&](const ops::Session& session) { ops::test(session, options); });
 }
 
 }  // namespace keelson

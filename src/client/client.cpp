@@ -83,7 +83,8 @@ Outcome Client::apply(Bundle bundle, const ApplyOptions& options, const Control&
 }
 
 Outcome Client::rollback(std::optional<int> revision, const ApplyOptions& options, const Control& control) {
-  return state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) { ops::rollback(session, revision, options); });
+  return state_->operate_on(options.app, options.timeout, control,
+                            [&](const ops::Session& session) { ops::rollback(session, revision, options); });
 }
 
 Outcome Client::remove(const DeleteOptions& options, const Control& control) {
@@ -92,7 +93,7 @@ Outcome Client::remove(const DeleteOptions& options, const Control& control) {
 
 Outcome Client::remove(Bundle bundle, const DeleteOptions& options, const Control& control) {
   return state_->operate_on(options.app, options.timeout, control, [&](const ops::Session& session) {
- Bundle::Contents& contents = bundle.contents();
+    Bundle::Contents& contents = bundle.contents();
     // Or a chart that renders nothing would stand for the whole app.
     if (contents.objects.empty() && !contents.provenance.sources.empty())
       return session.run.fail(Diagnostic{.code = "no-objects", .message = "there are no objects to delete"});

@@ -7,16 +7,20 @@
 #include "check/check.hpp"
 #include "check/split.hpp"
 #include "client/state.hpp"
+#include "ops/components.hpp"
 #include "ops/preview/plan.hpp"
 #include "sources/load.hpp"
 
 namespace keelson {
 namespace {
 
-Result<check::Assumptions> assumptions_of(FreshCluster cluster) {
+Result<check::Assumptions> assumptions_of(FreshCluster cluster, const Bundle& bundle) {
   const auto version = schema::parse_kube_version(cluster.kube_version);
   if (!version) return version.error();
-  check::Assumptions assumed{.version = *version, .ns = cluster.app.ns, .groups = cluster.required_groups};
+  check::Assumptions assumed{.version = *version,
+                             .ns = cluster.app.ns,
+                             .groups = cluster.required_groups,
+                             .needs = ops::needs_among(bundle.contents().provenance.sources)};
   for (Bundle& prerequisite : cluster.prerequisites) {
     std::ranges::move(prerequisite.contents().objects, std::back_inserter(assumed.prerequisites));
   }
@@ -30,7 +34,7 @@ Result<Bundle, Diagnostics> load_bundle(const Inputs& inputs, const FreshCluster
 }
 
 CheckReport check_bundle(Bundle bundle, FreshCluster cluster, std::optional<Bundle> since) {
-  const auto assumed = assumptions_of(std::move(cluster));
+  const auto assumed = assumptions_of(std::move(cluster), bundle);
   if (!assumed) return {.findings = {assumed.error()}};
   std::optional<Objects> earlier;
   if (since) earlier = std::move(since->contents().objects);
@@ -59,7 +63,7 @@ Result<CheckReport, Diagnostics> check_inputs(const Inputs& inputs, FreshCluster
 }
 
 Plan plan_bundle(Bundle bundle, FreshCluster cluster) {
-  auto assumed = assumptions_of(std::move(cluster));
+  auto assumed = assumptions_of(std::move(cluster), bundle);
   if (!assumed) return {.outcome = {.failures = {Failure{assumed.error()}}}, .offline = true};
   Plan plan = ops::plan_offline(std::move(bundle.contents().objects), std::move(*assumed));
   plan.diagnostics.insert(plan.diagnostics.begin(), bundle.warnings().begin(), bundle.warnings().end());
@@ -67,7 +71,7 @@ Plan plan_bundle(Bundle bundle, FreshCluster cluster) {
 }
 
 Result<Split, Diagnostics> split_bundle(Bundle bundle, FreshCluster cluster, const std::string& folder) {
-  const auto assumed = assumptions_of(std::move(cluster));
+  const auto assumed = assumptions_of(std::move(cluster), bundle);
   if (!assumed) return Diagnostics{assumed.error()};
   const auto clear = refuse_decrypted(
       bundle, "leave that input out, or split what `keelson template --show-secrets` prints");

@@ -7,6 +7,7 @@
 #include "keelson/client.hpp"
 #include "kube/connect.hpp"
 #include "manifest/reader.hpp"
+#include "ops/preview/review.hpp"
 #include "ops/session.hpp"
 #include "os/runtime.hpp"
 
@@ -18,6 +19,18 @@ struct Bundle::Contents {
   Provenance provenance;
 
   Input take() { return {std::move(objects), std::move(provenance)}; }
+};
+
+// Which cluster a plan is for.
+struct ClusterIdentity {
+  std::string id;  // Empty if it may not be read.
+  std::string server, context;
+};
+
+struct SavedPlan::Contents {
+  ClusterIdentity cluster;
+  ops::ReviewedRun run;
+  Diff diff;
 };
 
 // A bundle, unless any of the diagnostics is an error.
@@ -43,7 +56,12 @@ struct Client::State {
   Outcome operate(Duration timeout, const Control& control,
                   const std::function<void(const ops::Session&)>& operation);
 
-  // The same, unless the app's record holds another environment. A bundle brings its own, and needs no check.
+  // Runs a preview whose result can be applied later.
+  Review review(const ApplyOptions& options, const Control& control,
+                const std::function<ops::Reviewed(const ops::Session&)>& preview);
+
+  // As operate(), unless the app's record holds another environment. A bundle brings its own, and needs no
+  // check.
   Outcome operate_on(const AppName& app, Duration timeout, const Control& control,
                      const std::function<void(const ops::Session&)>& operation);
 };

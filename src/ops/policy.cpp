@@ -31,7 +31,8 @@ Result<engine::ApplyPolicy> apply_policy(const ApplyOptions& options,
                              .accept_data_loss = options.accept_data_loss,
                              .suspend_webhooks = options.suspend_webhooks,
                              .hooks = {.enabled = !options.no_hooks},
-                             .validate = options.validate};
+                             .validate = options.validate,
+                             .strict = options.strict};
   if (app) {
     policy.manager = app->manager();
     policy.label = app->label();

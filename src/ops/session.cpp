@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "base/text.hpp"
 #include "app/record/store.hpp"
+#include "base/text.hpp"
 
 namespace keelson::ops {
 
@@ -28,7 +28,8 @@ Result<> check_environment(const Session& session, const AppName& name) {
   if (!id) return {};
   const auto record = app::Store{session.run.api(), *id}.load();
   if (record) return check_environment(record->value_or(app::Record{}), *id, name.environment);
-  return includes(std::array{"damaged-record", "newer-record"}, record.error().code) ? Result<>{} : record.error();
+  return includes(std::array{"damaged-record", "newer-record"}, record.error().code) ? Result<>{}
+                                                                                     : record.error();
 }
 
 }  // namespace keelson::ops

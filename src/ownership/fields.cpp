@@ -42,11 +42,6 @@ void set_value(Json& body, std::span<const std::string> path, const Json& value)
   }
 }
 
-void erase_value(Json& body, std::span<const std::string> path) {
-  Json* parent = value_at(body, path.first(path.size() - 1));
-  if (parent != nullptr && parent->is_object()) parent->get_object().erase(path.back().substr(2));
-}
-
 // Reads one step off the front of a path as --ignore-field spells it.
 std::optional<std::string> take_step(std::string_view& path) {
   if (!path.starts_with('[')) {
@@ -128,6 +123,28 @@ Result<IgnoredField> parse_ignored_field(std::string_view text) {
   return field;
 }
 
+std::string path_to_key(const std::string& path, std::string_view key) {
+  if (key.find_first_of(".[") != std::string_view::npos) return format("{}[\"{}\"]", path, key);
+  return format("{}{}{}", path, path.empty() ? "" : ".", key);
+}
+
+std::string path_to_item(const std::string& path, std::string_view name) {
+  return name.empty() ? path + "[]" : format("{}[name={}]", path, name);
+}
+
+const Json* find_field(const Json& object, const FieldPath& path) { return value_at(object, path); }
+
+void erase_field(Json& object, const FieldPath& path) {
+  Json* parent = value_at(object, std::span{path}.first(path.size() - 1));
+  const Json* field = value_at(object, path);
+  if (field == nullptr) return;
+  if (parent->is_array()) {
+    parent->get_array().erase(field);
+  } else {
+    parent->get_object().erase(path.back().substr(2));
+  }
+}
+
 std::optional<ObjectKey> scaled_by(const Json& autoscaler) {
   const ObjectKey key = key_of(autoscaler);
   if (key != kinds::kAutoscaler && key != KnownKind{"keda.sh", "ScaledObject"}) return std::nullopt;
@@ -180,7 +197,7 @@ void omit_external_fields(Json& body, const std::vector<ExternalField>& external
     });
     // Owning part of a map or list does not keep the rest of it alive.
     if (anothers && (value->is_primitive() || value_at(body, field.path) == nullptr)) {
-      erase_value(body, field.path);
+      erase_field(body, field.path);
     } else if (!field.only_at) {
       set_value(body, field.path, *value);
     }

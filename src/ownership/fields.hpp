@@ -26,6 +26,14 @@ struct IgnoredField {
 // "KIND[/NAME]:PATH", with a path such as spec.containers[name=web].image or data["app.ini"].
 Result<IgnoredField> parse_ignored_field(std::string_view text);
 
+// Such a path, one step longer: to a map's key, or to a list's item of this name.
+std::string path_to_key(const std::string& path, std::string_view key);
+std::string path_to_item(const std::string& path, std::string_view name);
+
+// What fieldsV1 steps lead to in an object; null if there is nothing.
+const Json* find_field(const Json& object, const FieldPath& path);
+void erase_field(Json& object, const FieldPath& path);
+
 // The workload whose replicas an autoscaler sets; none if the object is no autoscaler.
 std::optional<ObjectKey> scaled_by(const Json& autoscaler);
 

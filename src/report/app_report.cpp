@@ -69,12 +69,19 @@ std::string diagnoses_of(std::vector<const ObjectStatus*> objects, Verbosity ver
   return text;
 }
 
+bool needs_no_attention(const ObjectStatus* one) { return one->healthy() && one->drift == Drift::None; }
+
+std::size_t count_drifted(const AppStatus& status) {
+  return status.objects.size() -
+         static_cast<std::size_t>(std::ranges::count(status.objects, Drift::None, &ObjectStatus::drift));
+}
+
 std::string closing_line(const AppStatus& status, Style style) {
   const AppSummary& app = status.app;
   const auto& objects = status.objects;
   const auto ready = std::ranges::count_if(objects, &ObjectStatus::healthy);
   const auto unverified = std::ranges::count(objects, ObjectHealth::Unverified, &ObjectStatus::health);
-  const auto drifted = std::ssize(objects) - std::ranges::count(objects, Drift::None, &ObjectStatus::drift);
+  const std::size_t drifted = count_drifted(status);
   const std::string verdict =
       printable_line(format("app {}/{} is {}", app.ns, app.name, status.healthy() ? "healthy" : "unhealthy"));
   return format("{}: {} of {} ready{}; {}; {}{}{}\n",
@@ -153,9 +160,7 @@ std::string render_status(const AppStatus& status, const AppStatus& before, Verb
   const std::vector<Row> components = component_rows(status, only);
   std::string text =
       components.empty() ? "" : components_table(components, component_rows(before, only), style);
-  if (!components.empty() && verbosity != Verbosity::Verbose)
-    std::erase_if(changed,
-                  [](const ObjectStatus* one) { return one->healthy() && one->drift == Drift::None; });
+  if (!components.empty() && verbosity != Verbosity::Verbose) std::erase_if(changed, needs_no_attention);
   text +=
       objects_table(changed, !components.empty(), verbosity, style) + diagnoses_of(changed, verbosity, style);
   if (!status.retired.empty() && status.retired != before.retired) {
@@ -166,6 +171,32 @@ std::string render_status(const AppStatus& status, const AppStatus& before, Verb
                    printable_line(verbosity == Verbosity::Verbose ? join(names, ", ") : some_of(names)));
   }
   return text + closing_line(status, style);
+}
+
+std::string render_statuses(const std::vector<AppStatus>& statuses, Verbosity verbosity, Style style) {
+  std::vector<Row> rows{{"NAMESPACE", "NAME", "STATE", "READY", "HEALTH", "DRIFT"}};
+  std::string details;
+  for (const AppStatus& status : statuses) {
+    const AppSummary& app = status.app;
+    const std::size_t drifted = count_drifted(status);
+    rows.push_back({app.ns, app.name, std::string{to_string(app.state)},
+                    format("{}/{}", std::ranges::count_if(status.objects, &ObjectStatus::healthy),
+                           status.objects.size()),
+                    app.problem        ? "unknown"
+                    : status.healthy() ? "healthy"
+                                       : "unhealthy",
+                    drifted == 0 ? "-" : count_of(drifted, "object")});
+    if (app.problem) {
+      details += "\n" + render(*app.problem, style);
+    } else if (!status.healthy() || drifted > 0) {
+      std::vector<const ObjectStatus*> objects = changed_since({}, status);
+      std::erase_if(objects, needs_no_attention);
+      details += "\n" + closing_line(status, style) +
+                 objects_table(objects, !component_rows(status, {}).empty(), verbosity, style) +
+                 diagnoses_of(objects, verbosity, style);
+    }
+  }
+  return (verbosity == Verbosity::Quiet ? "" : render_table(std::move(rows), style)) + details;
 }
 
 JsonObject json_of(const AppSummary& app) {

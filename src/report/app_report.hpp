@@ -20,6 +20,9 @@ std::string render_status(const AppStatus& status, const AppStatus& before = {},
                           Verbosity verbosity = Verbosity::Normal, Style style = {},
                           const std::vector<std::string>& only = {});
 
+// A row for each app, and then what needs attention in any of them.
+std::string render_statuses(const std::vector<AppStatus>& statuses, Verbosity verbosity, Style style = {});
+
 // The shapes that docs/formats.md promises.
 JsonObject json_of(const AppSummary& app);
 JsonObject json_of(const AppStatus& status);

@@ -12,7 +12,9 @@ namespace {
 
 // Changes that hurt nobody, but that a reader would not want to miss.
 bool is_noteworthy(const CrdChange& change) {
-  return change.risk != Risk::Harmless || change.path.empty() || change.type == "default-changed";
+  return change.risk != Risk::Harmless || change.path.empty() || change.type == "default-changed" ||
+         change.type == "map-type-changed" || change.type == "embedding-changed" ||
+         change.type == "default-changed";
 }
 
 std::string change_line(const CrdChange& change, Style style) {

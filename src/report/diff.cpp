@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <dtl/dtl.hpp>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include "base/text.hpp"
+#include "report/json_forms.hpp"
+#include "report/plan.hpp"
 #include "report/printable.hpp"
 
 namespace keelson::report {
@@ -60,6 +64,17 @@ std::string hunk_range(std::size_t lines_before, std::size_t count) {
   return format("{},{}", count == 0 ? lines_before : lines_before + 1, count);
 }
 
+JsonObject json_of_difference(const Difference& difference) {
+  const auto value_of = [](const std::string& json) { return parse_json(json).value_or(nullptr); };
+  JsonArray fields;
+  for (const FieldChange& field : difference.fields)
+    fields.emplace_back(JsonObject{
+        {"path", field.path}, {"before", value_of(field.before)}, {"after", value_of(field.after)}});
+  JsonObject json = json_of(difference.change);
+  json["fields"] = std::move(fields);
+  return json;
+}
+
 }  // namespace
 
 std::string unified_hunks(std::string_view before, std::string_view after, Style style) {
@@ -85,14 +100,47 @@ std::string unified_hunks(std::string_view before, std::string_view after, Style
   return text;
 }
 
+std::string headline_of(const Change& change) {
+  return printable_line(format("# {} would be {}{}{}", to_string(change.object), to_string(change.action),
+                               change.detail.empty() ? "" : ": ", change.detail));
+}
+
 std::string render(const Difference& difference, Style style) {
-  const Change& change = difference.change;
   const std::string name = printable_line(difference.file_name);
-  const std::string headline =
-      format("# {} would be {}{}{}", to_string(change.object), to_string(change.action),
-             change.detail.empty() ? "" : ": ", change.detail);
-  return format("{}\n--- LIVE/{}\n+++ MERGED/{}\n{}", style.paint(TextStyle::Bold, printable_line(headline)),
-                name, name, unified_hunks(difference.before, difference.after, style));
+  return format("{}\n--- LIVE/{}\n+++ MERGED/{}\n{}",
+                style.paint(TextStyle::Bold, headline_of(difference.change)), name, name,
+                unified_hunks(difference.before, difference.after, style));
+}
+
+JsonObject json_of(const Diff& diff, const Diagnostics& diagnostics) {
+  std::vector<Change> changes;
+  std::map<std::string, JsonArray> by_component;
+  for (const Difference& difference : diff.differences) {
+    changes.push_back(difference.change);
+    by_component[difference.change.component].emplace_back(json_of_difference(difference));
+  }
+  JsonArray components, charts, kept, failures;
+  for (auto& [name, items] : by_component)
+    components.emplace_back(JsonObject{{"name", name}, {"changes", std::move(items)}});
+  for (const ChartChange& one : diff.charts)
+    charts.emplace_back(JsonObject{
+        {"component", one.component}, {"chart", one.chart}, {"before", one.before}, {"after", one.after}});
+  for (const Change& change : diff.kept) kept.emplace_back(json_of(change));
+  for (const Failure& failure : diff.outcome.failures) failures.emplace_back(json_of(failure));
+  return {{"succeeded", diff.outcome.succeeded()},
+          {"differs", !diff.differences.empty()},
+          {"app", JsonObject{{"namespace", diff.app.ns},
+                             {"name", diff.app.name},
+                             {"environment", diff.app.environment},
+                             {"revision", diff.revision ? Json(*diff.revision) : Json()}}},
+          {"rollback", diff.rollback},
+          {"losses", json_of_losses(changes)},
+          {"components", std::move(components)},
+          {"charts", std::move(charts)},
+          {"kept", std::move(kept)},
+          {"unchanged", diff.unchanged},
+          {"diagnostics", json_of(diagnostics)},
+          {"failures", std::move(failures)}};
 }
 
 }  // namespace keelson::report

@@ -4,8 +4,20 @@
 #include <cstddef>
 
 #include "base/text.hpp"
+#include "base/time.hpp"
+#include "report/summary.hpp"
+#include "report/table.hpp"
 
 namespace keelson::report {
+namespace {
+
+std::string_view result_of(const EnvironmentRun& run) {
+  if (!run.outcome) return "not started";
+  if (run.outcome->interrupted) return "interrupted";
+  return run.outcome->succeeded() ? "succeeded" : "failed";
+}
+
+}  // namespace
 
 CheckReport merge_environments(const std::vector<std::pair<std::string, CheckReport>>& reports) {
   CheckReport all;
@@ -32,6 +44,31 @@ CheckReport merge_environments(const std::vector<std::pair<std::string, CheckRep
   }
   std::ranges::stable_sort(all.findings, {}, &Diagnostic::severity);
   return all;
+}
+
+std::string render_environments(const std::vector<EnvironmentRun>& runs, Style style) {
+  std::vector<Row> rows{{"ENVIRONMENT", "RESULT", "REVISION", "TIME", "OBJECTS"}};
+  for (const EnvironmentRun& run : runs) {
+    const Outcome outcome = run.outcome.value_or(Outcome{});
+    const std::string counts = action_counts(outcome);
+    rows.push_back({run.environment, std::string{result_of(run)},
+                    outcome.revision ? std::to_string(*outcome.revision) : "-",
+                    run.outcome ? format_duration(outcome.elapsed) : "-", counts.empty() ? "-" : counts});
+  }
+  return render_table(std::move(rows), style);
+}
+
+JsonObject json_of(const std::vector<EnvironmentRun>& runs) {
+  JsonArray items;
+  for (const EnvironmentRun& run : runs) {
+    const auto revision = run.outcome ? run.outcome->revision : std::nullopt;
+    items.emplace_back(JsonObject{{"name", run.environment},
+                                  {"result", result_of(run)},
+                                  {"revision", revision ? Json(*revision) : Json()}});
+  }
+  const bool succeeded = std::ranges::all_of(
+      runs, [](const EnvironmentRun& run) { return run.outcome && run.outcome->succeeded(); });
+  return {{"type", "environments"}, {"succeeded", succeeded}, {"environments", std::move(items)}};
 }
 
 }  // namespace keelson::report

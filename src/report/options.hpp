@@ -11,7 +11,8 @@ enum class Verbosity { Quiet, Normal, Verbose };
 struct Options {
   Format format = Format::Text;
   Verbosity verbosity = Verbosity::Normal;
-  std::string suffix;  // Ends each result of a dry run, as " (server dry run)" does.
+  std::string suffix;           // Ends each result of a dry run, as " (server dry run)" does.
+  bool can_be_repeated = true;  // A saved plan cannot, once it has begun.
 };
 
 }  // namespace keelson::report

@@ -179,20 +179,25 @@ JsonObject json_of(const Change& change) {
   return json;
 }
 
-JsonObject json_of(const Plan& plan) {
-  JsonArray changes, steps, chain, failures, losses;
-  for (const Change& change : plan.changes) {
-    changes.emplace_back(json_of(change));
+JsonArray json_of_losses(const std::vector<Change>& changes) {
+  JsonArray losses;
+  for (const Change& change : changes) {
     if (!change.loses.empty())
       losses.emplace_back(JsonObject{{"object", json_of(change.object)}, {"what", change.loses}});
   }
+  return losses;
+}
+
+JsonObject json_of(const Plan& plan) {
+  JsonArray changes, steps, chain, failures;
+  for (const Change& change : plan.changes) changes.emplace_back(json_of(change));
   for (const PlanStep& step : plan.steps) steps.emplace_back(json_of_step(step));
   for (const std::size_t step : plan.longest_chain) chain.emplace_back(step);
   for (const Failure& failure : plan.outcome.failures) failures.emplace_back(json_of(failure));
   return {{"succeeded", plan.outcome.succeeded()}, {"offline", plan.offline},
           {"changes", std::move(changes)},         {"steps", std::move(steps)},
           {"longestChain", std::move(chain)},      {"diagnostics", json_of(plan.diagnostics)},
-          {"failures", std::move(failures)},       {"losses", std::move(losses)}};
+          {"failures", std::move(failures)},       {"losses", json_of_losses(plan.changes)}};
 }
 
 }  // namespace keelson::report

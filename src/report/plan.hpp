@@ -25,6 +25,7 @@ std::string render_stakes(const std::vector<Change>& changes, Style style = {});
 std::string render_reasons(const Plan& plan, std::size_t change, Style style = {});
 
 JsonObject json_of(const Change& change);
+JsonArray json_of_losses(const std::vector<Change>& changes);
 JsonObject json_of(const Plan& plan);
 
 std::string dot_of(const Plan& plan);

@@ -82,14 +82,11 @@ std::string verdict_line(const Outcome& outcome, std::string_view operation, con
   const std::string opening =
       format("{}{} {} {}", operation, options.suffix, verdict, format_duration(outcome.elapsed));
 
-  std::vector<std::string> counts;
-  for (const auto& [action, count] : outcome.actions) {
-    if (count > 0) counts.push_back(format("{} {}", count, past_tense(action)));
-  }
+  const std::string counts = action_counts(outcome);
   std::vector<std::string> parts;
   if (!outcome.succeeded())
     parts.push_back(format("{} of {} done", outcome.done, count_of(outcome.total, "object")));
-  if (!counts.empty()) parts.push_back(join(counts, ", "));
+  if (!counts.empty()) parts.push_back(counts);
   if (parts.empty()) parts.emplace_back("nothing to do");
   if (outcome.revision) parts.push_back(format("revision {}", *outcome.revision));
   return format("{}: {}\n", style.paint(outcome.succeeded() ? TextStyle::Green : TextStyle::Red, opening),
@@ -110,6 +107,14 @@ std::string notes_section(const Outcome& outcome, Verbosity verbosity) {
 }
 
 }  // namespace
+
+std::string action_counts(const Outcome& outcome) {
+  std::vector<std::string> counts;
+  for (const auto& [action, count] : outcome.actions) {
+    if (count > 0) counts.push_back(format("{} {}", count, past_tense(action)));
+  }
+  return join(counts, ", ");
+}
 
 std::string render_summary(const Outcome& outcome, std::string_view operation, const Progress& progress,
                            const Options& options, Style style) {
@@ -135,7 +140,9 @@ std::string render_summary(const Outcome& outcome, std::string_view operation, c
   }
   text += time_section(outcome, options.verbosity);
   text += verdict_line(outcome, operation, options, style);
-  if (outcome.interrupted) text += "Run the same command again to carry on.\n";
+  if (outcome.interrupted)
+    text += options.can_be_repeated ? "Run the same command again to carry on.\n"
+                                    : "Make a new plan to carry on.\n";
   return text;
 }
 

@@ -1,5 +1,7 @@
 #include "safety/losses.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "base/text.hpp"
@@ -55,6 +57,17 @@ std::string loss_by_writing(const Json& before, const Json& after, std::string_v
       if (member(at(after, map), entry.key()) != entry.value() && !ours.contains(entry.key()))
         lost.emplace(entry.key());
     }
+  }
+  return values_of(lost);
+}
+
+std::string loss_by_removing(const Json& live, const std::vector<ownership::AddedField>& fields) {
+  if (fields.empty() || !holds_keys(key_of(live))) return "";
+  std::set<std::string> lost;
+  for (Json entry : managed_entries(live)) {
+    const std::set<std::string> before = keys_set_by(entry);
+    for (const ownership::AddedField& field : fields) erase_fields(make_at(entry, "fieldsV1"), field.path);
+    std::ranges::set_difference(before, keys_set_by(entry), std::inserter(lost, lost.end()));
   }
   return values_of(lost);
 }

@@ -33,6 +33,7 @@ struct RemovalRequest {
 
   // If set, a second removal follows the post-delete hooks. It takes these, with all CRDs and namespaces.
   std::optional<std::set<ObjectKey>> postponed;
+  std::set<ObjectKey> spared;  // A preview that the run is held to has shown these as kept.
 };
 
 // Why a CRD or namespace with these contents must stay; none if it need not.

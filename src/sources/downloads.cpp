@@ -28,7 +28,8 @@ bool names_its_version(const std::string& location) {
 bool is_exact_version(std::string_view version) {
   const auto numbers = split(version.substr(0, version.find_first_of("-+_")), '.');
   return numbers.size() == 3 && parse_integer(numbers[0].substr(numbers[0].starts_with('v') ? 1 : 0)) &&
-         parse_integer(numbers[1]) && parse_integer(numbers[2]) && version.find_first_of(" ,|") == version.npos;
+         parse_integer(numbers[1]) && parse_integer(numbers[2]) &&
+         version.find_first_of(" ,|") == version.npos;
 }
 
 Diagnostic outgrown(const Request& request, const Lock& lock) {

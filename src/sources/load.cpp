@@ -24,16 +24,22 @@ namespace {
 
 constexpr std::size_t kSourcesAtOnce = 16;
 
-Result<> check_standard_input(const std::vector<Source>& sources) {
-  std::ptrdiff_t readers = 0;
+// The paths that the sources read, as they were given.
+std::vector<std::string> paths_of(const std::vector<Source>& sources) {
+  std::vector<std::string> paths;
   for (const Source& source : sources) {
-    readers += (source.location == "-" ? 1 : 0) + std::ranges::count(source.chart.values_files, "-");
+    paths.push_back(source.location);
+    paths.insert(paths.end(), source.chart.values_files.begin(), source.chart.values_files.end());
     for (const std::string& settings : source.chart.set_file) {
-      readers += std::ranges::count_if(split(settings, ','),
-                                       [](std::string_view pair) { return pair.ends_with("=-"); });
+      for (const std::string_view pair : split(settings, ','))
+        paths.emplace_back(pair.substr(pair.find('=') + 1));
     }
   }
-  if (readers <= 1) return {};
+  return paths;
+}
+
+Result<> check_standard_input(const std::vector<Source>& sources) {
+  if (std::ranges::count(paths_of(sources), "-") <= 1) return {};
   return Diagnostic{.code = "stdin-read-twice",
                     .message = "standard input is named as more than one input",
                     .help = "put all but one of them in files"};
@@ -197,6 +203,14 @@ Manifests load(os::Runtime& runtime, const Inputs& inputs, const Context& contex
   }
   add_namespaces(all.objects, sources, inputs.only, context.history);
   return all;
+}
+
+std::optional<std::string> stream_among(const Inputs& inputs) {
+  const auto selection = select_sources(inputs);
+  for (const std::string& path : selection ? paths_of(selection->sources) : std::vector<std::string>{}) {
+    if (std::error_code absent; path == "-" || is_other(std::filesystem::status(path, absent))) return path;
+  }
+  return std::nullopt;
 }
 
 bool may_have_charts(const Inputs& inputs) {

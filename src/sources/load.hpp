@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ struct Context {
 // Reads every input, keeping their order, and reports every problem. Finding no objects is an error too,
 // unless there is a cluster and every input is a chart: its values may switch everything off.
 Manifests load(os::Runtime& runtime, const Inputs& inputs, const Context& context = {});
+
+// The first input that can be read only once: standard input, or a pipe.
+std::optional<std::string> stream_among(const Inputs& inputs);
 
 bool may_have_charts(const Inputs& inputs);
 

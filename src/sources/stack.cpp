@@ -73,6 +73,7 @@ class StackReader {
   void set_place(const StackField& field, Stack& stack) {
     if (field.has("namespace")) stack.ns = fields_.namespace_name(field["namespace"]);
     if (field.has("clusterId")) stack.cluster_id = fields_.text(field["clusterId"]);
+    if (field.has("maxPrune")) stack.max_prune = fields_.count(field["maxPrune"]);
   }
 
   std::vector<StackSource> sources(const StackField& list) {
@@ -153,10 +154,12 @@ Result<Stack, Diagnostics> StackFile::in(const std::string& environment) const {
 }
 
 std::vector<std::string> stack_keys() {
-  return {"apiVersion", "kind", "name", "namespace", "sources", "clusterId", "environments"};
+  return {"apiVersion", "kind", "name", "namespace", "sources", "clusterId", "maxPrune", "environments"};
 }
 
-std::vector<std::string> environment_keys() { return {"context", "namespace", "clusterId", "sources"}; }
+std::vector<std::string> environment_keys() {
+  return {"context", "namespace", "clusterId", "maxPrune", "sources"};
+}
 
 bool is_stack(std::string_view bytes) {
   const auto value = parse_yaml(bytes);

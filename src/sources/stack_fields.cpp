@@ -1,5 +1,7 @@
 #include "sources/stack_fields.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "manifest/names.hpp"
 #include "manifest/shape.hpp"
@@ -34,6 +36,13 @@ std::string StackFields::text(const StackField& field) {
     complain(field.path, format("`{}` is empty", field.path));
   }
   return string_at(field.value);
+}
+
+int StackFields::count(const StackField& field) {
+  const auto number = field.value.is_int64() ? field.value.get_int64() : -1;
+  if (number >= 0 && std::in_range<int>(number)) return static_cast<int>(number);
+  wrong_type(field, "a whole number, 0 or more");
+  return 0;
 }
 
 bool StackFields::flag(const StackField& field) {

@@ -27,6 +27,7 @@ class StackFields {
 
   std::string text(const StackField& field);
   bool flag(const StackField& field);
+  int count(const StackField& field);
   std::vector<StackField> list(const StackField& field);
   const JsonObject& map(const StackField& field, std::string help = {});
   std::string namespace_name(const StackField& field);

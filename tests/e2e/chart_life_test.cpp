@@ -1,4 +1,6 @@
 #include "base/encoding.hpp"
+
+#include <filesystem>
 #include "e2e/charts.hpp"
 
 namespace keelson::e2e {
@@ -167,6 +169,18 @@ TEST_F(ChartLife, WhatOnlyKappCanDoIsRefusedByName) {
   EXPECT_EQ(ran.code, 1);
   EXPECT_THAT(ran.err, AllOf(HasSubstr("settings for kapp"), HasSubstr("kapp.k14s.io/versioned")));
   EXPECT_THAT(writes(), IsEmpty());
+}
+
+TEST_F(ChartLife, ReusingValuesIsRefusedIfTheyWouldBeDropped) {
+  chart("c", {{"templates/note.yaml", note_text("{{ .Values.a }}")}});
+  chart("moved/c", {{"templates/note.yaml", note_text("{{ .Values.a }}")}});
+  std::filesystem::copy_file(folder() / "c/Chart.yaml", folder() / "moved/c/Chart.yaml",
+                             std::filesystem::copy_options::overwrite_existing);
+  ASSERT_TRUE(succeeded(apply({"--set", "a=1"})));
+  const Ran ran =
+      keelson({"apply", "--name", "shop", "--chart", "moved/c", "--release", "other", "--reuse-values"});
+  EXPECT_THAT(ran.err, HasSubstr("no values for release other"));
+  EXPECT_EQ(note(), "1");
 }
 
 }  // namespace

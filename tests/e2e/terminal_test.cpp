@@ -97,5 +97,21 @@ TEST_F(Terminal, HonoursTheVariablesAndFlagsForOutput) {
   }
 }
 
+TEST_F(Terminal, ConfirmAsksAndTakesNoForAnAnswer) {
+  file("one.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: one}}");
+  EXPECT_EQ(keelson({"apply", "-f", "one.yaml", "--confirm"}).code, 2);
+  for (const char* command : {"apply", "delete"}) {
+    for (const bool agrees : {false, true}) {
+      const bool existed = exists("ConfigMap", "one");
+      type(expand(format("\"$KEELSON\" {} -f one.yaml -n $NS --confirm", command)));
+      EXPECT_THAT(await_screen("[y/N]"), HasSubstr("/one"));
+      press(agrees ? "y" : "n");
+      press("Enter");
+      await_screen(agrees ? "exit 0" : "exit 1");
+      EXPECT_EQ(exists("ConfigMap", "one") != existed, agrees) << command;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace keelson::e2e

@@ -21,7 +21,7 @@ class LossFinder {
     if (wanted.is_object() && !members_at(ours.is_null() ? theirs() : ours).empty()) {
       for (const auto& field : wanted.get_object()) {
         descend("f:" + std::string{field.key()}, field.value(), ours,
-                shown + spelling_of(field.key(), shown));
+                ownership::path_to_key(shown, field.key()));
       }
     } else if (const JsonArray& items = items_at(wanted);
                !items.empty() && is_merged_by_item(items[0], ours)) {
@@ -43,11 +43,6 @@ class LossFinder {
                                [&](const ownership::ExternalField& field) { return field.path == path_; });
   }
 
-  static std::string spelling_of(std::string_view key, const std::string& parent) {
-    if (key.find_first_of(".[") != std::string_view::npos) return format("[\"{}\"]", key);
-    return format("{}{}", parent.empty() ? "" : ".", key);
-  }
-
   // All that anybody owns at the current path. Everything has metadata, though none of it may be owned.
   Json theirs() const {
     Json fields;
@@ -64,11 +59,9 @@ class LossFinder {
   }
 
   void compare_item(const Json& item, const Json& ours, const std::string& shown) {
-    const std::string_view name = text_at(item, "name");
-    const std::string item_shown = shown + (name.empty() ? "[]" : format("[name={}]", name));
     std::string step{step_to_item(ours, item)};
     if (step.empty()) step = step_to_item(theirs(), item);
-    descend(step.empty() ? "k:" : step, item, ours, item_shown);
+    descend(step.empty() ? "k:" : step, item, ours, ownership::path_to_item(shown, text_at(item, "name")));
   }
 
   void descend(std::string step, const Json& wanted, const Json& ours, const std::string& shown) {
@@ -122,6 +115,14 @@ std::vector<std::string> lost_fields(const Json& manifest, const Json& live, std
   LossFinder finder{live, external};
   finder.compare(manifest, at(applied_entry(live, manager), "fieldsV1"), "");
   return std::move(finder.lost);
+}
+
+std::vector<ownership::AddedField> added_to(const Object& manifest, const engine::ObjectPlan& planned,
+                                            const engine::ObjectState& current,
+                                            const engine::ApplyPolicy& policy) {
+  const Json& live = current.live.object;
+  if (planned.mode == engine::ApplyMode::KeepLive || !is_applied_by(live, policy.manager)) return {};
+  return ownership::added_fields(manifest.body, live, planned.external);
 }
 
 }  // namespace keelson::app

@@ -94,48 +94,6 @@ std::optional<Enum> enum_named(std::span<const std::string_view> words, std::str
   return found == words.end() ? std::nullopt : std::optional{static_cast<Enum>(found - words.begin())};
 }
 
-Json source_to_json(const SourceInfo& source) {
-  JsonObject value{{"name", source.name},
-                   {"location", source.location},
-                   {"revision", source.revision},
-                   {"state", kSourceStates.at(static_cast<std::size_t>(source.state))},
-                   {"content", source.content},
-                   {"inputDigest", source.input_digest},
-                   {"needs", to_array(source.needs)},
-                   {"ignoreFields", to_array(source.ignore_fields)},
-                   {"waitFor", to_array(source.wait_for)},
-                   {"replace", to_array(source.replace)}};
-  if (const auto& chart = source.chart) {
-    value["chart"] = JsonObject{{"name", chart->name},
-                                {"version", chart->version},
-                                {"appVersion", chart->app_version},
-                                {"release", chart->release},
-                                {"namespace", chart->ns}};
-  }
-  return value;
-}
-
-std::optional<SourceInfo> source_from_json(const Json& value) {
-  const auto state = enum_named<SourceState>(kSourceStates, text_at(value, "state"));
-  const auto revision = integer_at(value, "revision").value_or(0);
-  if (!state || revision < 0 || revision >= INT32_MAX) return std::nullopt;
-  SourceInfo source{.name = string_at(value, "name"),
-                    .location = string_at(value, "location"),
-                    .input_digest = string_at(value, "inputDigest"),
-                    .content = string_at(value, "content"),
-                    .revision = static_cast<int>(revision),
-                    .state = *state,
-                    .needs = strings_at(value, "needs"),
-                    .ignore_fields = strings_at(value, "ignoreFields"),
-                    .wait_for = strings_at(value, "waitFor"),
-                    .replace = strings_at(value, "replace")};
-  if (const Json& chart = at(value, "chart"); chart.is_object()) {
-    source.chart = {string_at(chart, "name"), string_at(chart, "version"), string_at(chart, "appVersion"),
-                    string_at(chart, "release"), string_at(chart, "namespace")};
-  }
-  return source;
-}
-
 Json revision_to_json(const Revision& revision) {
   JsonArray sources;
   for (const SourceInfo& source : revision.sources) sources.push_back(source_to_json(source));
@@ -181,6 +139,48 @@ std::optional<Revision> revision_from_json(const Json& value) {
 }
 
 }  // namespace
+
+Json source_to_json(const SourceInfo& source) {
+  JsonObject value{{"name", source.name},
+                   {"location", source.location},
+                   {"revision", source.revision},
+                   {"state", kSourceStates.at(static_cast<std::size_t>(source.state))},
+                   {"content", source.content},
+                   {"inputDigest", source.input_digest},
+                   {"needs", to_array(source.needs)},
+                   {"ignoreFields", to_array(source.ignore_fields)},
+                   {"waitFor", to_array(source.wait_for)},
+                   {"replace", to_array(source.replace)}};
+  if (const auto& chart = source.chart) {
+    value["chart"] = JsonObject{{"name", chart->name},
+                                {"version", chart->version},
+                                {"appVersion", chart->app_version},
+                                {"release", chart->release},
+                                {"namespace", chart->ns}};
+  }
+  return value;
+}
+
+std::optional<SourceInfo> source_from_json(const Json& value) {
+  const auto state = enum_named<SourceState>(kSourceStates, text_at(value, "state"));
+  const auto revision = integer_at(value, "revision").value_or(0);
+  if (!state || revision < 0 || revision >= INT32_MAX) return std::nullopt;
+  SourceInfo source{.name = string_at(value, "name"),
+                    .location = string_at(value, "location"),
+                    .input_digest = string_at(value, "inputDigest"),
+                    .content = string_at(value, "content"),
+                    .revision = static_cast<int>(revision),
+                    .state = *state,
+                    .needs = strings_at(value, "needs"),
+                    .ignore_fields = strings_at(value, "ignoreFields"),
+                    .wait_for = strings_at(value, "waitFor"),
+                    .replace = strings_at(value, "replace")};
+  if (const Json& chart = at(value, "chart"); chart.is_object()) {
+    source.chart = {string_at(chart, "name"), string_at(chart, "version"), string_at(chart, "appVersion"),
+                    string_at(chart, "release"), string_at(chart, "namespace")};
+  }
+  return source;
+}
 
 std::string encode_index(const Index& index) {
   JsonArray revisions;

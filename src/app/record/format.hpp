@@ -19,6 +19,10 @@ struct Index {
   std::optional<Blob> inventory;  // None if it is stored beside the index.
 };
 
+// Without its details.
+Json source_to_json(const SourceInfo& source);
+std::optional<SourceInfo> source_from_json(const Json& value);
+
 std::string encode_index(const Index& index);
 std::optional<Index> decode_index(std::string_view bytes);
 

@@ -22,7 +22,7 @@ safety::Verdict RemovalJudge::judge(const Json& live, safety::Reach reach, bool 
   const ObjectKey key = key_of(live);
   const auto manifest = request_.manifests.find(key);
   const auto origin = request_.origins.find(key);
-  return safety::decide(
+  safety::Verdict verdict = safety::decide(
       request_.act,
       {.key = key,
        .live = live,
@@ -34,6 +34,9 @@ safety::Verdict RemovalJudge::judge(const Json& live, safety::Reach reach, bool 
        .reach = reach,
        .component_leaves = request_.of_leaving_components.contains(key)},
       request_.permissions);
+  if (verdict && request_.spared.contains(key))
+    return safety::Objection{key, "the plan for this run keeps it"};
+  return verdict;
 }
 
 }  // namespace keelson::app

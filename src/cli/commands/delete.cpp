@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/commands/commands.hpp"
+#include "cli/commands/confirm.hpp"
 #include "cli/commands/operation.hpp"
 
 namespace keelson::cli {
@@ -11,6 +12,7 @@ struct DeleteArguments {
   OperationFlags common;
   DeleteOptions options;
   std::string dry_run = "none";
+  bool confirm = false;
 };
 
 Result<> validate_delete(const DeleteArguments& arguments) {
@@ -24,10 +26,11 @@ Result<> validate_delete(const DeleteArguments& arguments) {
   if (!arguments.options.only.empty() && !arguments.inputs.empty())
     return misuse("--only goes by the record of a named app, and takes no bundle",
                   "give only --name or --stack");
-  return validate(arguments.common.app);
+  if (auto valid = validate(arguments.common.app); !valid) return valid;
+  return validate_confirm(arguments.confirm);
 }
 
-int run_delete(const DeleteArguments& arguments) {
+int run_delete(DeleteArguments arguments) {
   DeleteOptions options = arguments.common.complete(arguments.options);
   options.dry_run = arguments.dry_run != "none";
   const auto operation = [&](Client& client, const Control& control) {
@@ -35,6 +38,17 @@ int run_delete(const DeleteArguments& arguments) {
     auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
     return bundle ? client.remove(std::move(*bundle), options, control) : refused(bundle.error(), control);
   };
+  if (arguments.confirm && !std::exchange(options.dry_run, true)) {
+    if (const int code =
+            run_operation({arguments.common.connection, arguments.common.app, {}, arguments.common.timeout},
+                          "delete", operation, " (dry run)");
+        code != kSuccess)
+      return code;
+    if (const auto confirmed = ask_to_go_on("Delete this?"); !confirmed)
+      return exit_code_of(report_refusal(arguments.common, "delete", {.failures = {{confirmed.error()}}}));
+    options.dry_run = false;
+    arguments.common.restart_clock();
+  }
   return run_operation(arguments.common, "delete", operation, options.dry_run ? " (dry run)" : "");
 }
 
@@ -54,6 +68,7 @@ Command delete_command() {
       .flags = {app_flag(arguments->common.app, "The app"),
                 only_flag(arguments->options.only, "Remove this component, and leave the rest of the app"),
                 dry_run_flag(arguments->dry_run, "Say what would go and what would stay, and write nothing"),
+                confirm_flag(arguments->confirm),
                 no_hooks_flag(arguments->options.no_hooks),
                 {.name = "remove-finalizers",
                  .value_name = "NAME",

@@ -6,10 +6,13 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/previewing.hpp"
+#include "cli/commands/saved_plans.hpp"
 #include "cli/signals.hpp"
 #include "os/process.hpp"
 #include "report/diagnostics.hpp"
 #include "report/diff.hpp"
+#include "report/diff_comment.hpp"
+#include "report/json_forms.hpp"
 #include "report/plan.hpp"
 #include "report/printable.hpp"
 
@@ -19,6 +22,10 @@ namespace {
 // As diff(1) and kubectl have them.
 constexpr int kDifferent = 1;
 constexpr int kDiffTrouble = 2;
+
+struct DiffArguments : PreviewFlags {
+  std::string plan;  // A file.
+};
 
 std::vector<std::string> external_diff_words() {
   const std::string line = os::environment("KUBECTL_EXTERNAL_DIFF").value_or("");
@@ -93,15 +100,21 @@ void print_stakes(const Diff& diff) {
   err.write(report::render_stakes(changes, err.style));
 }
 
-Diff load_and_diff(const PreviewFlags& flags, const Control& control) {
+Diff load_and_diff(const DiffArguments& flags, const Control& control) {
+  if (!flags.plan.empty()) {
+    const auto saved = read_plan(flags.plan, flags.common.app);
+    return saved ? saved->diff() : Diff{refused({saved.error()}, control)};
+  }
   auto client = Client::connect(flags.common.connection);
   if (!client) return {refused({client.error()}, control)};
+  if (flags.is_rollback())
+    return client->review_rollback(flags.revision, flags.apply_options(), control).diff;
   auto bundle = client->load(flags.inputs, flags.common.load_options(), control);
   if (!bundle) return {refused(bundle.error(), control)};
   return client->diff(std::move(*bundle), flags.apply_options(), control);
 }
 
-int run_diff(const PreviewFlags& flags) {
+int run_diff(const DiffArguments& flags) {
   const Interrupts interrupts;
   Diagnostics noted;
   const Observer keep_notes = [&](const Event& event) {
@@ -115,8 +128,14 @@ int run_diff(const PreviewFlags& flags) {
   };
   const Diff diff = load_and_diff(
       flags, {.observer = keep_notes, .stop = interrupts.token(), .started = flags.common.started});
-  const int code = show_differences(diff);
-  print_stakes(diff);
+  int code = diff.differences.empty() ? kSuccess : kDifferent;
+  if (const std::string& form = flags.common.output.format; form == "text") {
+    code = show_differences(diff);
+    print_stakes(diff);
+  } else {
+    report::standard_console().out.write(form == "json" ? report::json_document(report::json_of(diff, noted))
+                                                        : report::markdown_of(diff));
+  }
   print_findings(noted, diff.outcome, flags.common.output);
   return diff.outcome.succeeded() ? code : kDiffTrouble;
 }
@@ -124,7 +143,7 @@ int run_diff(const PreviewFlags& flags) {
 }  // namespace
 
 Command diff_command() {
-  const auto arguments = std::make_shared<PreviewFlags>();
+  const auto arguments = std::make_shared<DiffArguments>();
   Command command{
       .name = "diff",
       .summary = "Show, line by line, what an apply would change",
@@ -132,12 +151,17 @@ Command diff_command() {
           "It writes nothing, works on a fresh cluster, and masks Secret values. With --name it shows what "
           "would be pruned. It exits 0 if nothing differs, 1 if something does, and 2 on an error. "
           "KUBECTL_EXTERNAL_DIFF names another program to compare with.",
-      .examples = {{"Review an upgrade", "keelson diff -f release.yaml --name shop -n shop"}},
+      .examples = {{"Review an upgrade", "keelson diff -f release.yaml --name shop -n shop"},
+                   {"Write a pull request's comment", "keelson diff --plan shop.plan -o markdown"},
+                   {"Preview a rollback", "keelson diff --name shop --to-revision 3"}},
       .failure_code = kDiffTrouble,
-      .validate = [arguments] { return validate_preview(*arguments); },
+      .validate = [arguments] { return arguments->plan.empty() ? validate_preview(*arguments) : Result<>{}; },
       .run = [arguments] { return run_diff(*arguments); }};
-  add_preview_flags(command, *arguments);
-  command.add(pick(output_flags(arguments->common.output), {"verbose"}));
+  add_preview_flags(command, *arguments, [arguments] { return !arguments->plan.empty(); });
+  command.add(
+      pick(output_flags(arguments->common.output, {"text", "markdown", "json"}), {"output", "verbose"}));
+  add_plan_flag(command, arguments->plan, "Show what `keelson plan --out` has saved; it needs no cluster",
+                {});
   return command;
 }
 

@@ -79,7 +79,13 @@ Flags install_flags(ApplyOptions& options) {
             {.name = "prune",
              .help = "Remove what has left a named app's bundle",
              .target = &options.prune,
-             .needs_name = true}};
+             .needs_name = true},
+            {.name = "max-prune",
+             .help = "Refuse, before writing, a run that would prune more objects",
+             .target = &options.max_prune},
+            {.name = "strict",
+             .help = "Remove the fields that people have added with kubectl",
+             .target = &options.strict}};
   for (Flag& flag : override_flags(options.overrides)) all.push_back(std::move(flag));
   return all;
 }
@@ -151,19 +157,19 @@ Outcome refused(const Diagnostics& diagnostics, const Control& control) {
   return outcome;
 }
 
-std::string announcement(const Client& client, const AppName& app) {
+std::string destination_of(const Client& client, const AppName& app) {
   const std::string& ns = app.ns.empty() ? client.default_namespace() : app.ns;
-  return report::printable_line(format(
-             "changing {} in {} ({})", app.name.empty() ? "objects" : format("app {}/{}", ns, app.name),
-             client.context().empty() ? "this Pod's cluster" : "context " + client.context(),
-             client.server())) +
-         "\n";
+  return format("{} in {} ({})", app.name.empty() ? "objects" : format("app {}/{}", ns, app.name),
+                client.context().empty() ? "this Pod's cluster" : "context " + client.context(),
+                client.server());
 }
 
-int run_operation(const OperationFlags& flags, std::string_view name,
-                  const std::function<Outcome(Client&, const Control&)>& operation, std::string suffix) {
-  report::Options options = flags.output.options();
-  options.suffix = std::move(suffix);
+std::string announcement(const Client& client, const AppName& app) {
+  return report::printable_line("changing " + destination_of(client, app)) + "\n";
+}
+
+Outcome perform(const OperationFlags& flags, std::string_view name, const OperationCall& operation,
+                const report::Options& options) {
   const Interrupts interrupts;
   const auto reporter = report::make_reporter(options);
   Control control{.observer = reporter->observer(), .stop = interrupts.token(), .started = flags.started};
@@ -178,14 +184,26 @@ int run_operation(const OperationFlags& flags, std::string_view name,
   auto client = writable ? Client::connect(flags.connection) : writable.error();
   if (client && options.suffix.empty() && !flags.output.quiet)
     report::standard_console().err.write(announcement(*client, flags.app));
-  const Outcome outcome = client ? operation(*client, control) : refused({client.error()}, control);
+  Outcome outcome = client ? operation(*client, control) : refused({client.error()}, control);
   auto written = is_traced && writable ? write_trace(report::chrome_trace(std::move(spans))) : Result<>{};
   if (!written) {
     written.error().severity = Severity::Warning;
     reporter->on(event::Noted{written.error()});
   }
   reporter->finish(outcome, name);
-  return outcome.succeeded() ? kSuccess : kFailure;
+  return outcome;
+}
+
+int run_operation(const OperationFlags& flags, std::string_view name, const OperationCall& operation,
+                  std::string suffix) {
+  report::Options options = flags.output.options();
+  options.suffix = std::move(suffix);
+  return exit_code_of(perform(flags, name, operation, options));
+}
+
+Outcome report_refusal(const OperationFlags& flags, std::string_view name, Outcome outcome) {
+  report::make_reporter(flags.output.options())->finish(outcome, name);
+  return outcome;
 }
 
 }  // namespace keelson::cli

@@ -15,8 +15,10 @@ struct OperationFlags {
   AppName app;
   OutputFlags output;
   Duration timeout = 10min;
-  std::string trace;  // A file.
+  std::string trace;                                   // A file.
   Instant started = std::chrono::steady_clock::now();  // The timeout counts from here.
+
+  void restart_clock() { started = std::chrono::steady_clock::now(); }
 
   std::chrono::milliseconds timeout_ms() const {
     return std::chrono::ceil<std::chrono::milliseconds>(timeout);
@@ -66,12 +68,25 @@ Result<> validate_selection(const Inputs& inputs, const AppName& app, const Appl
 // An operation that was refused before it began.
 Outcome refused(const Diagnostics& diagnostics, const Control& control);
 
+// "app shop/web in context live (URL)"
+std::string destination_of(const Client& client, const AppName& app);
+
 // The line that says what is about to be changed, and where.
 std::string announcement(const Client& client, const AppName& app);
 
-// Connects, says what it will change, shows the operation's progress and outcome, stops it on Ctrl-C, and
-// gives the exit code. Only a dry run has a `suffix`.
-int run_operation(const OperationFlags& flags, std::string_view name,
-                  const std::function<Outcome(Client&, const Control&)>& operation, std::string suffix = {});
+using OperationCall = std::function<Outcome(Client&, const Control&)>;
+
+// Connects, says what it will change, shows the operation's progress and outcome, and stops it on Ctrl-C.
+Outcome perform(const OperationFlags& flags, std::string_view name, const OperationCall& operation,
+                const report::Options& options);
+
+// The same, giving the exit code. Only a dry run has a `suffix`.
+int run_operation(const OperationFlags& flags, std::string_view name, const OperationCall& operation,
+                  std::string suffix = {});
+
+// Reports an operation that does not get as far as connecting.
+Outcome report_refusal(const OperationFlags& flags, std::string_view name, Outcome outcome);
+
+inline int exit_code_of(const Outcome& outcome) { return outcome.succeeded() ? kSuccess : kFailure; }
 
 }  // namespace keelson::cli

@@ -1,6 +1,7 @@
 #include <memory>
 #include <utility>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/previewing.hpp"
@@ -20,6 +21,7 @@ struct PlanArguments {
   bool offline = false;
   FreshClusterFlags fresh;
   std::vector<std::string> why;
+  std::string out;  // A file.
 };
 
 Result<> validate_plan(const PlanArguments& arguments) {
@@ -61,14 +63,31 @@ Plan plan_without_cluster(const PreviewFlags& flags, FreshClusterFlags fresh) {
   return plan_bundle(std::move(*bundle), std::move(*cluster));
 }
 
-Plan plan_on_cluster(const PreviewFlags& flags) {
+Plan save_plan(Review review, const std::string& file) {
+  if (!review.saved || file.empty()) return std::move(review.plan);
+  if (const auto written = review.saved->write(file); !written) {
+    review.plan.outcome.failures.push_back({written.error()});
+  } else {
+    review.plan.diagnostics.push_back(
+        {.severity = Severity::Note,
+         .code = "plan-saved",
+         .message = format("the plan is saved in {}, with the bundle's Secrets", file),
+         .help = format("to apply it, run `keelson apply --plan {}`", shell_quoted(file))});
+  }
+  return std::move(review.plan);
+}
+
+Plan plan_on_cluster(const PreviewFlags& flags, const std::string& out) {
   const Interrupts interrupts;
   const Control control{.stop = interrupts.token(), .started = flags.common.started};
   auto client = Client::connect(flags.common.connection);
   if (!client) return refused_plan({client.error()});
+  if (flags.is_rollback())
+    return save_plan(client->review_rollback(flags.revision, flags.apply_options(), control), out);
   auto bundle = client->load(flags.inputs, flags.common.load_options(), control);
   if (!bundle) return refused_plan(bundle.error());
-  return client->plan(std::move(*bundle), flags.apply_options(), control);
+  if (out.empty()) return client->plan(std::move(*bundle), flags.apply_options(), control);
+  return save_plan(client->review(std::move(*bundle), flags.apply_options(), control), out);
 }
 
 void suggest_offline(Outcome& outcome) {
@@ -115,7 +134,7 @@ Result<std::string> plan_text(const Plan& plan, const PlanArguments& arguments, 
 
 int run_plan(const PlanArguments& arguments) {
   Plan plan = arguments.offline ? plan_without_cluster(arguments.preview, arguments.fresh)
-                                : plan_on_cluster(arguments.preview);
+                                : plan_on_cluster(arguments.preview, arguments.out);
   plan.offline = arguments.offline;
   suggest_offline(plan.outcome);
   const report::Console console = report::standard_console();
@@ -139,6 +158,8 @@ Command plan_command() {
           "It lists what would be created, changed, replaced, migrated, pruned or kept, and the longest "
           "chain of waits. It writes nothing, and exits 1 if the apply would be refused.",
       .examples = {{"Plan an upgrade", "keelson plan -f release.yaml --name shop -n shop"},
+                   {"Save it, to apply after a review",
+                    "keelson plan -f release.yaml --name shop --out shop.plan"},
                    {"Ask what an object waits for", "keelson plan -f release.yaml --why deployment/web"},
                    {"Draw a first install, without a cluster",
                     "keelson plan -f release.yaml --offline -o html > plan.html"}},
@@ -148,7 +169,14 @@ Command plan_command() {
                  .target = &arguments->why},
                 {.name = "offline",
                  .help = "Plan for a fresh cluster, without one",
-                 .target = &arguments->offline}},
+                 .target = &arguments->offline,
+                 .excludes = {"out", "rollback", "to-revision"},
+                 .why_excluded = "that needs the cluster"},
+                {.name = "out",
+                 .value_name = "FILE",
+                 .help = "Save the plan, for `keelson apply --plan`; the file holds the bundle's Secrets",
+                 .target = &arguments->out,
+                 .refuses_empty = true}},
       .validate = [arguments] { return validate_plan(*arguments); },
       .run = [arguments] { return run_plan(*arguments); }};
   command.add(pick(fresh_cluster_flags(arguments->fresh), {"requires", "kube-version"}));

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/commands/operation.hpp"
+#include "cli/flags/stack_flags.hpp"
 
 // What plan and diff have in common.
 namespace keelson::cli {
@@ -14,11 +16,15 @@ struct PreviewFlags {
   std::string validation = "strict";
   std::string judge = "server";
 
+  bool rollback = false;
+  std::optional<int> revision;
+
+  bool is_rollback() const { return rollback || revision; }
   ApplyOptions apply_options() const;
 };
 
 // Those of apply, so that a preview can be of the very command that will follow. All but those for output.
-void add_preview_flags(Command& command, PreviewFlags& flags);
+void add_preview_flags(Command& command, PreviewFlags& flags, const NeedsNoStack& needs_none = {});
 
 Result<> validate_preview(const PreviewFlags& flags);
 

@@ -1,25 +1,23 @@
 #include <memory>
 
+#include "cli/commands/applying.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/operation.hpp"
 
 namespace keelson::cli {
 namespace {
 
-struct RollbackArguments {
-  OperationFlags common;
-  ApplyOptions options;
+struct RollbackArguments : ApplyingFlags {
   std::optional<int> revision;
-  std::string dry_run = "none";
 };
 
 int run_rollback(const RollbackArguments& arguments) {
-  ApplyOptions options = arguments.common.complete(arguments.options);
-  options.dry_run = dry_run_named(arguments.dry_run);
-  const auto operation = [&](Client& client, const Control& control) {
+  const auto run = [&](Client& client, const ApplyOptions& options, const Control& control) {
     return client.rollback(arguments.revision, options, control);
   };
-  return run_operation(arguments.common, "rollback", operation, suffix_of(options.dry_run));
+  const auto review = [&](Client& client, const ApplyOptions& options, const Control& control) {
+    return client.review_rollback(arguments.revision, options, control);
+  };
+  return exit_code_of(carry_out(arguments, {"rollback", run, review}));
 }
 
 }  // namespace
@@ -39,11 +37,13 @@ Command rollback_command() {
            only_flag(arguments->options.only, "Take back this component, and leave the others as they are"),
            {.name = "to-revision", .help = "Its number in `keelson history`", .target = &arguments->revision},
            dry_run_flag(arguments->dry_run, "Say what would happen, and write nothing")},
-      .validate = [arguments] { return validate(arguments->common.app, arguments->options); },
+      .validate = [arguments] { return validate_applying(*arguments); },
       .run = [arguments] { return run_rollback(*arguments); }};
   command.add(install_flags(arguments->options));
   command.add(operation_flags(arguments->common));
-  default_to_stack_app(command, arguments->common.app);
+  add_review_flags(command, *arguments);
+  default_to_stack_app(command, arguments->common.app, nullptr,
+                       [arguments] { return !arguments->plan.empty(); });
   return command;
 }
 

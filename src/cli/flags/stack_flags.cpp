@@ -1,5 +1,6 @@
 #include "cli/flags/stack_flags.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <system_error>
@@ -28,39 +29,63 @@ Result<sources::StackFile, Diagnostics> stack_at(const std::string& path, const 
                       .help = "pass --stack FILE, or run it beside a keelson.yaml with no other input"}};
 }
 
-// The values of flags that a stack has a say in. Those that the command lacks are null.
+Result<StackValues, Diagnostics> with_stack(const sources::StackFile& file, StackValues values) {
+  const std::string environment = values.inputs.environment;
+  const auto stack = file.in(environment);
+  if (!stack) return stack.error();
+  add_stack(values.inputs, *stack);
+  if (values.app.name.empty()) values.app.name = stack->name;
+  if (values.app.ns.empty()) values.app.ns = stack->ns;
+  if (!values.max_prune) values.max_prune = stack->max_prune;
+  values.app.environment = environment;
+  Diagnostics errors;
+  const auto agree = [&](const char* flag, std::string& given, const std::string& wanted) {
+    if (given.empty()) given = wanted;
+    if (wanted.empty() || given == wanted) return;
+    errors.push_back(
+        {.code = "contradicts-stack",
+         .message = format("{} is {}, but {} says {}", flag, given,
+                           environment.empty() ? "the stack" : "environment " + environment, wanted),
+         .where = {file.path},
+         .help = format("leave out {}", flag)});
+  };
+  agree("--context", values.context, stack->context);
+  agree("--cluster-id", values.cluster_id, stack->cluster_id);
+  if (!errors.empty()) return errors;
+  return values;
+}
+
+// Where a command keeps those values. What it lacks is null.
 class StackSettings {
  public:
   StackSettings(Command& command, AppName* app)
-      : app_(app), context_(value_of(command, "--context")), cluster_id_(value_of(command, "--cluster-id")) {
+      : app_(app),
+        context_(target_of<std::string>(command, "--context")),
+        cluster_id_(target_of<std::string>(command, "--cluster-id")),
+        max_prune_(target_of<std::optional<int>>(command, "--max-prune")) {
     // `delete --name "$UNSET"` must not mean the app of ./keelson.yaml.
     for (Flag& flag : command.flags) {
       if (app != nullptr && (flag.name == "name" || flag.name == "stack")) flag.refuses_empty = true;
     }
   }
 
+  StackValues given(const Inputs& inputs) const {
+    const auto get = []<class T>(const T* place) { return place != nullptr ? *place : T{}; };
+    return {inputs, get(app_), get(context_), get(cluster_id_), get(max_prune_)};
+  }
+
   Diagnostics take(const sources::StackFile& file, Inputs& inputs) const {
-    const std::string environment = inputs.environment;
-    const auto stack = file.in(environment);
-    if (!stack) return stack.error();
-    add_stack(inputs, *stack);
-    if (app_ != nullptr && app_->name.empty()) app_->name = stack->name;
-    if (app_ != nullptr && app_->ns.empty()) app_->ns = stack->ns;
-    Diagnostics errors;
-    const auto agree = [&](const char* flag, std::string* given, const std::string& wanted) {
-      if (given == nullptr || wanted.empty()) return;
-      if (given->empty()) *given = wanted;
-      if (*given == wanted) return;
-      errors.push_back(
-          {.code = "contradicts-stack",
-           .message = format("{} is {}, but {} says {}", flag, *given,
-                             environment.empty() ? "the stack" : "environment " + environment, wanted),
-           .where = {file.path},
-           .help = format("leave out {}", flag)});
+    const auto values = with_stack(file, given(inputs));
+    if (!values) return values.error();
+    const auto set = [](auto* place, const auto& value) {
+      if (place != nullptr) *place = value;
     };
-    agree("--context", context_, stack->context);
-    agree("--cluster-id", cluster_id_, stack->cluster_id);
-    return errors;
+    inputs = values->inputs;
+    set(app_, values->app);
+    set(context_, values->context);
+    set(cluster_id_, values->cluster_id);
+    set(max_prune_, values->max_prune);
+    return {};
   }
 
   Diagnostics take(const std::string& path, Inputs& inputs) const {
@@ -69,17 +94,20 @@ class StackSettings {
   }
 
  private:
-  static std::string* value_of(const Command& command, std::string_view spelling) {
+  template <class T>
+  static T* target_of(const Command& command, std::string_view spelling) {
     const Flag* flag = find_flag(command, spelling);
-    return flag != nullptr ? std::get<std::string*>(flag->target) : nullptr;
+    return flag != nullptr ? std::get<T*>(flag->target) : nullptr;
   }
 
   AppName* app_;
   std::string *context_, *cluster_id_;
+  std::optional<int>* max_prune_;
 };
 
 // A stack is read once, since it may come through a pipe.
-std::string take_stack_path(Inputs& inputs) {
+std::string take_stack_path(Inputs& inputs, const NeedsNoStack& needs_none = {}) {
+  if (inputs.empty() && inputs.environment.empty() && needs_none && needs_none()) return "";
   return inputs.empty() ? stack_here() : std::exchange(inputs.stack, {});
 }
 
@@ -110,9 +138,33 @@ Flag only_flag(std::vector<std::string>& components, std::string help) {
           .refuses_empty = true};
 }
 
-void default_to_stack(Command& command, Inputs& inputs, AppName& app) {
-  command.fill_defaults = [&inputs, settings = StackSettings{command, &app}] {
-    return settings.take(take_stack_path(inputs), inputs);
+void default_to_stack(Command& command, Inputs& inputs, AppName& app, NeedsNoStack needs_none) {
+  command.fill_defaults = [&inputs, needs = std::move(needs_none), settings = StackSettings{command, &app}] {
+    return settings.take(take_stack_path(inputs, needs), inputs);
+  };
+}
+
+void default_to_stack_in_order(Command& command, Inputs& inputs, AppName& app, std::vector<StackValues>& each,
+                               NeedsNoStack needs_none) {
+  const auto names = std::make_shared<std::vector<std::string>>();
+  Flag& flag = *std::ranges::find(command.flags, "env", &Flag::name);
+  flag.help += "; repeatable, to go through several in order";
+  flag.target = names.get();
+  flag.instead_of_two.clear();
+  command.fill_defaults = [&inputs, &each, names, needs = std::move(needs_none),
+                           settings = StackSettings{command, &app}] {
+    names->erase(std::unique(names->begin(), names->end()), names->end());
+    if (!names->empty()) inputs.environment = names->front();
+    const auto file = stack_at(take_stack_path(inputs, needs), inputs.environment);
+    if (!file) return file.error();
+    for (const std::string& name : names->size() > 1 ? *names : std::vector<std::string>{}) {
+      StackValues given = settings.given(inputs);
+      given.inputs.environment = name;
+      auto values = with_stack(*file, std::move(given));
+      if (!values) return values.error();
+      each.push_back(std::move(*values));
+    }
+    return settings.take(*file, inputs);
   };
 }
 
@@ -132,21 +184,22 @@ void follow_given_stack(Command& command, Inputs& inputs) {
   };
 }
 
-void default_to_stack_app(Command& command, AppName& app, Inputs* inputs) {
+void default_to_stack_app(Command& command, AppName& app, Inputs* inputs, NeedsNoStack needs_none) {
   const auto own = std::make_shared<Inputs>();
   if (inputs == nullptr) {
     command.add({stack_flag(own->stack), environment_flag(own->environment)});
-    command.validate = [&app, rest = command.validate]() -> Result<> {
-      if (app.name.empty()) return misuse("--name is required where there is no keelson.yaml");
+    command.validate = [&app, needs_none, rest = command.validate]() -> Result<> {
+      if (app.name.empty() && !(needs_none && needs_none()))
+        return misuse("--name is required where there is no keelson.yaml");
       return rest ? rest() : Result<>{};
     };
   }
-  command.fill_defaults = [own, inputs, &app, settings = StackSettings{command, &app}] {
+  command.fill_defaults = [own, inputs, &app, needs = std::move(needs_none),
+                           settings = StackSettings{command, &app}] {
     Inputs& given = inputs != nullptr ? *inputs : *own;
-    const bool needs_none = given.empty() && !app.name.empty() && given.environment.empty();
-    app.environment = given.environment;
     Inputs unread{.environment = given.environment};
-    return settings.take(needs_none ? "" : take_stack_path(given), unread);
+    return settings.take(take_stack_path(given, [&] { return !app.name.empty() || (needs && needs()); }),
+                         unread);
   };
 }
 

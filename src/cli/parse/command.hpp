@@ -40,6 +40,9 @@ struct Flag {
 
   // Of a repeated flag the last value wins. Where that could cost data, two are refused with this advice.
   std::string instead_of_two;
+  // The names of flags that it leaves no meaning, and why.
+  std::vector<std::string> excludes;
+  std::string why_excluded;
 };
 
 using Flags = std::vector<Flag>;
@@ -92,6 +95,13 @@ inline Diagnostic misuse(std::string message, std::string help = {}) {
 
 inline bool takes_value(const Flag& flag) {
   return !std::holds_alternative<bool*>(flag.target) && !flag.bare_value;
+}
+
+inline std::vector<std::string> names_of(const Flags& flags) {
+  std::vector<std::string> names;
+  names.reserve(flags.size());
+  for (const Flag& flag : flags) names.push_back(flag.name);
+  return names;
 }
 
 }  // namespace keelson::cli

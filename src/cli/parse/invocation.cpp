@@ -137,10 +137,22 @@ Result<Flags> assign_flags(const Invocation& invocation, const Words& words) {
 
 Result<> require_name(const Command& command, const Flags& typed) {
   const Flag* name = find_flag(command, "--name");
-  if (name == nullptr || !default_of(name->target).empty()) return {};
+  const Flag* plan = find_flag(command, "--plan");
+  const auto is_given = [](const Flag* flag) { return flag != nullptr && !default_of(flag->target).empty(); };
+  if (name == nullptr || is_given(name) || is_given(plan)) return {};
   for (const Flag& flag : typed) {
     if (flag.needs_name && *std::get<bool*>(flag.target))
       return misuse(format("--{} works from the record of a named app", flag.name), "give --name APP");
+  }
+  return {};
+}
+
+Result<> check_exclusions(const Flags& typed) {
+  for (const Flag& flag : typed) {
+    const auto* is_on = std::get_if<bool*>(&flag.target);
+    const auto other = std::ranges::find_first_of(typed, flag.excludes, {}, &Flag::name);
+    if (other != typed.end() && (is_on == nullptr || **is_on))
+      return misuse(format("--{} does not go with --{}", other->name, flag.name), flag.why_excluded);
   }
   return {};
 }
@@ -190,6 +202,7 @@ Result<> fill_in(Invocation& invocation, const Words& arguments) {
   }
   const auto typed = assign_flags(invocation, words->flags);
   if (!typed) return typed.error();
+  if (auto fit = check_exclusions(*typed); !fit) return fit;
   if (auto assigned = assign_positionals(command, words->positionals); !assigned) return assigned;
   if (command.fill_defaults) invocation.errors = command.fill_defaults();
   if (!invocation.errors.empty()) return {};

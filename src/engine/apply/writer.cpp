@@ -161,9 +161,14 @@ class Writer::Attempts {
   }
 
   // False if the reply shows that it must be applied once more.
-  bool is_settled() const {
-    return !is_terminating(live_) &&
-           !(may_inherit_ && ownership::upgrade_managed_fields(live_, policy_.manager));
+  bool is_settled() const { return !is_terminating(live_) && !entries_to_inherit(); }
+
+  // The managedFields that give us what the next apply is to remove.
+  std::optional<JsonArray> entries_to_inherit() const {
+    if (!may_inherit_) return std::nullopt;
+    if (planned_.unwanted.empty() || live_.is_null())
+      return ownership::upgrade_managed_fields(live_, policy_.manager);
+    return ownership::take_added_fields(live_, planned_.unwanted, policy_.manager);
   }
 
   cluster::Detail detail_needed() const {
@@ -174,8 +179,8 @@ class Writer::Attempts {
   }
 
   cluster::Reply<> inherit() {
-    auto entries = ownership::upgrade_managed_fields(live_, policy_.manager);
-    if (!entries || !may_inherit_) return {};
+    auto entries = entries_to_inherit();
+    if (!entries) return {};
     Json change;
     make_at(change, "metadata.managedFields") = std::move(*entries);
     make_at(change, "metadata.resourceVersion") = at(live_, "metadata.resourceVersion");

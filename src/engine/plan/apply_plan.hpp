@@ -9,6 +9,7 @@
 #include "engine/plan/inventory.hpp"
 #include "engine/plan/policy.hpp"
 #include "graph/install.hpp"
+#include "ownership/added_fields.hpp"
 
 namespace keelson::engine {
 
@@ -35,6 +36,7 @@ struct ObjectPlan {
   std::set<std::string> unknown_fields;           // To be left out; see schema/field_names.hpp.
   std::optional<Instant> instances_judged_at;     // For a CRD whose change could harm some.
   bool schema_may_change = false;  // The run writes its CRD, or something else that may bring one.
+  std::vector<ownership::AddedField> unwanted;  // To be removed, by a strict run.
 
   bool writes() const {
     return mode != ApplyMode::Unchanged && mode != ApplyMode::AlreadyRan && mode != ApplyMode::Await;

@@ -57,6 +57,7 @@ struct ApplyPolicy {
   FieldValidation validate = FieldValidation::Strict;
   std::map<SourceId, ownership::HelmRelease> releases;  // Of the sources that are charts.
   bool tries_changes = false;                           // A preview does that itself.
+  bool strict = false;
 };
 
 }  // namespace keelson::engine

@@ -21,6 +21,7 @@
 #include "manifest/kinds.hpp"
 #include "manifest/lifecycle.hpp"
 #include "manifest/namespaces.hpp"
+#include "safety/losses.hpp"
 #include "schema/prepare.hpp"
 
 namespace keelson::engine {
@@ -146,6 +147,12 @@ class Planner {
                            has_condition(current.live.object, "Failed") &&
                            !is_terminating(current.live.object);
       if (planned.runs_again) planned.mode = ApplyMode::Write;
+      if (plan_.policy.strict && !hook_of(object)) {
+        planned.unwanted = ownership::added_fields(object.body, current.live.object, planned.external);
+        current.loses = safety::loss_by_removing(current.live.object, planned.unwanted);
+        if (planned.mode == ApplyMode::Unchanged && !planned.unwanted.empty())
+          planned.mode = ApplyMode::Write;
+      }
       const Handling handling = handling_of(object.body);
       if (handling == Handling::Await) planned.mode = ApplyMode::Await;
       if (handling == Handling::CreateOnly && current.live.is_present() &&

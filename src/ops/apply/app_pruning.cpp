@@ -45,11 +45,13 @@ bool AppPruning::run_hooks(HookRun& hooks, safety::RemovalRequest& request) {
   return run_.stage("updating the app's record", enter) && hooks.run(session_, app_.id().ns, app_.id());
 }
 
-bool AppPruning::prune_retired(const Preparation& prepared, std::vector<std::string> remove_finalizers) {
+bool AppPruning::prune_retired(const Preparation& prepared, std::vector<std::string> remove_finalizers,
+                               std::set<ObjectKey> spared) {
   safety::RemovalRequest request =
       pruning_request(prepared.plan, prepared.state, record_, prepared.provenance);
   if (request.keys.empty()) return true;
   request.permissions.remove_finalizers = std::move(remove_finalizers);
+  request.spared = std::move(spared);
   Objects leaving;
   const bool recalled = run_.stage("working out what to prune", [&]() -> Result<> {
     auto input = recall_leaving_components(prepared.record, app_.store(), prepared.provenance, request);

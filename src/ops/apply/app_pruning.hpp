@@ -14,7 +14,8 @@ class AppPruning {
       : session_(session), run_(session.run), app_(app), record_(record) {}
 
   // What has left the bundle. A component that leaves runs its delete hooks. Each is true on success.
-  bool prune_retired(const Preparation& prepared, std::vector<std::string> remove_finalizers);
+  bool prune_retired(const Preparation& prepared, std::vector<std::string> remove_finalizers,
+                     std::set<ObjectKey> spared);
   bool prune(const safety::RemovalRequest& request);
 
  private:

@@ -1,5 +1,7 @@
 #include "ops/apply/app_upgrade.hpp"
 
+#include <limits>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
@@ -11,15 +13,18 @@
 #include "manifest/namespaces.hpp"
 #include "ops/apply/app_pruning.hpp"
 #include "ops/apply/chart_notes.hpp"
+#include "ops/apply/early_pruning.hpp"
 #include "ops/apply/pruning.hpp"
 #include "ops/apply/rollback_input.hpp"
 #include "ops/components.hpp"
 #include "ops/hooks.hpp"
-#include "ops/preview/preview.hpp"
 #include "ops/test.hpp"
 
 namespace keelson::ops {
 namespace {
+
+// For a run whose very purpose is to take objects away.
+constexpr int kAnyNumber = std::numeric_limits<int>::max();
 
 std::vector<SourceInfo> sources_of(const Preparation& prepared) {
   return app::continue_sources(prepared.record, prepared.provenance.sources,
@@ -32,11 +37,14 @@ AppUpgrade::AppUpgrade(const Session& session, const ownership::AppId& app)
     : session_(session), run_(session.run), app_(run_, app, session.holder) {}
 
 bool AppUpgrade::upgrade(Input input, const ApplyOptions& options, const std::string& description) {
-  if (options.dry_run != DryRun::None) return dry_run(session_, std::move(input), options, is_rolling_back_);
+  if (options.dry_run != DryRun::None)
+    return dry_run(session_, std::move(input), options, is_rolling_back_, reviewed_);
   for (;;) {
     auto prepared = prepare_apply(session_, {std::move(input.objects), input.provenance}, options, &app_,
                                   is_rolling_back_);
     if (!prepared) return false;
+    const auto spared = hold_to_promises(run_, *prepared, &app_, options.max_prune, reviewed_);
+    if (!spared) return false;
     const engine::ApplyPlan& plan = prepared->plan;
     engine::ApplyState& state = prepared->state;
     record_ = pending_record(*prepared, options, description);
@@ -53,13 +61,14 @@ bool AppUpgrade::upgrade(Input input, const ApplyOptions& options, const std::st
     has_installed_ = true;
     only_ = input.provenance.only;
     announce_components(run_, plan.objects, prepared->provenance.sources);
-    bool succeeded = engine::apply(run_, plan, state);
+    bool succeeded =
+        engine::apply(run_, plan, state, early_pruning_judge(run_, *prepared, record_, app_.store()));
     app::after_apply(record_, plan, state, prepared->provenance.sources);
     for (std::size_t id = 0; id < plan.objects.size(); ++id) {
       if (state.objects[id].action == Action::Created) created_.insert(state.object(plan, id).key);
     }
     if (succeeded && options.prune)
-      succeeded = AppPruning{session_, app_, record_}.prune_retired(*prepared, remove_finalizers_);
+      succeeded = AppPruning{session_, app_, record_}.prune_retired(*prepared, remove_finalizers_, *spared);
     if (succeeded && options.test) succeeded = run_tests(session_, app_, record_, input.provenance.sources);
     if (succeeded && !is_rolling_back_) add_chart_notes(run_, *prepared);
     if (!succeeded) run_failure_hooks(plan);
@@ -215,6 +224,14 @@ bool AppUpgrade::roll_back(std::optional<int> number, ApplyOptions options) {
   }) && upgrade(std::move(rollback->input), options, rollback->description);
 }
 
+bool AppUpgrade::follow(const ReviewedRun& reviewed, Input input, const ApplyOptions& options) {
+  reviewed_ = &reviewed;
+  is_rolling_back_ = !reviewed.rollback.empty();
+  const bool succeeded = upgrade(std::move(input), options, reviewed.rollback);
+  reviewed_ = nullptr;
+  return succeeded;
+}
+
 bool AppUpgrade::remove_components(const DeleteOptions& options) {
   const auto check = [&]() -> Result<> {
     if (auto loaded = app_.load(); !loaded) return loaded;
@@ -227,7 +244,8 @@ bool AppUpgrade::remove_components(const DeleteOptions& options) {
                  {.app = options.app,
                   .no_hooks = options.no_hooks,
                   .dry_run = options.dry_run ? DryRun::Client : DryRun::None,
-                  .overrides = options.overrides},
+                  .overrides = options.overrides,
+                  .max_prune = kAnyNumber},
                  "removal of " + join(options.only, ", "));
 }
 
@@ -244,6 +262,7 @@ void AppUpgrade::roll_back_on_failure(const ApplyOptions& options) {
     ApplyOptions cautious = options;
     cautious.rollback_on_failure = cautious.rebuild_record = cautious.skip_missing = cautious.test = false;
     cautious.overrides = {};
+    cautious.max_prune = kAnyNumber;
     cautious.only = only_;
     cautious.wait_for = cautious.expect_crds = cautious.accept_data_loss = cautious.suspend_webhooks = {};
     if (roll_back(number, cautious)) tell(format("revision {} is back in place", number));

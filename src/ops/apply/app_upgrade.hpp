@@ -7,6 +7,7 @@
 #include "app/record/open_app.hpp"
 #include "manifest/source_info.hpp"
 #include "ops/apply/preparation.hpp"
+#include "ops/apply/reviewed_run.hpp"
 #include "safety/retention.hpp"
 
 namespace keelson::ops {
@@ -21,6 +22,7 @@ class AppUpgrade {
   // Each is true on success; failures go to the run.
   bool upgrade(Input input, const ApplyOptions& options, const std::string& description = {});
   bool roll_back(std::optional<int> number, ApplyOptions options);
+  bool follow(const ReviewedRun& reviewed, Input input, const ApplyOptions& options);
 
   // Takes components out of the app, as an upgrade without them would.
   bool remove_components(const DeleteOptions& options);
@@ -49,6 +51,7 @@ class AppUpgrade {
   app::Record record_;  // As it should be.
   std::set<ObjectKey> created_;
   std::vector<std::string> only_, remove_finalizers_;
+  const ReviewedRun* reviewed_ = nullptr;
   bool has_installed_ = false;
   bool is_rolling_back_ = false;
 };

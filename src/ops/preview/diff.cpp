@@ -10,8 +10,8 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "manifest/yaml/yaml.hpp"
+#include "ops/preview/field_changes.hpp"
 #include "ops/preview/masking.hpp"
-#include "ops/preview/preview.hpp"
 #include "ownership/local_apply.hpp"
 
 namespace keelson::ops {
@@ -34,22 +34,24 @@ std::string sorted_yaml(const Json& object) {
   return object.is_null() ? "" : to_yaml(parse_json(to_canonical_json(object)).value_or(object));
 }
 
-// The removal has read no more of them than it needs.
-void read_pruned(engine::Run& run, Preview& preview) {
-  for_each_index(run.loop(), preview.results.size(), [&](std::size_t i) {
-    DryRunResult& dry_run = preview.results[i];
-    if (dry_run.change.action != Action::Pruned) return;
-    const ObjectKey& key = dry_run.change.object;
-    const Resource& resource = *preview.removal.catalog.find(key.group_kind());
-    auto live = run.api().find(cluster::target_of(resource, key));
-    if (!live) return run.fail(Failure{explain(live.error(), "read " + to_string(key)), key});
-    dry_run.change.version = resource.version;
-    dry_run.before = std::move(*live);
-  });
-}
-
 bool changes_a_live_object(const DryRunResult& dry_run) {
   return !dry_run.before.is_null() && dry_run.change.action != Action::Unchanged;
+}
+
+std::vector<ChartChange> chart_changes(const std::vector<SourceInfo>& before,
+                                       const std::vector<SourceInfo>& after) {
+  std::vector<ChartChange> charts;
+  const auto matches = match_sources(after, before);
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    const auto old = matches[i] ? before[matches[i]->index].chart : std::nullopt;
+    if (const auto& chart = after[i].chart)
+      charts.push_back({after[i].name, chart->name, old ? old->version : "", chart->version});
+  }
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (const auto& chart = before[i].chart; chart && !includes(matches, SourceId{i}))
+      charts.push_back({before[i].name, chart->name, chart->version, ""});
+  }
+  return charts;
 }
 
 // Live objects hold what earlier runs decrypted: the last that succeeded, and those since.
@@ -77,22 +79,27 @@ std::optional<Difference> difference_of(DryRunResult dry_run, const engine::Reda
   Json after = ownership::substance_of(std::move(dry_run.after));
   if (before == after && dry_run.change.action != Action::Replaced) return std::nullopt;
   mask_object(before, after, decrypted);
-  return Difference{dry_run.change, file_name_of(dry_run.change), sorted_yaml(before), sorted_yaml(after)};
+  return Difference{dry_run.change, file_name_of(dry_run.change), sorted_yaml(before), sorted_yaml(after),
+                    field_changes(before, after)};
 }
 
-Diff diff(const Session& session, Input input, const ApplyOptions& options) {
-  std::vector<SourceInfo> sources = input.provenance.sources;
-  auto preview = preview_apply(session, std::move(input), options);
+Diff diff_of(const Session& session, Preview preview, const AppName& app) {
+  const Preparation& prepared = preview.prepared;
+  std::vector<SourceInfo> sources = prepared.provenance.sources;
   const auto read = [&]() -> Result<> {
-    read_pruned(session.run, *preview);
-    if (options.app.name.empty() || std::ranges::none_of(preview->results, changes_a_live_object)) return {};
-    return add_recorded_sources(session, options.app, sources);
+    if (app.name.empty() || std::ranges::none_of(preview.effects.results, changes_a_live_object)) return {};
+    return add_recorded_sources(session, app, sources);
   };
-  if (!preview || !session.run.stage("reading what would be pruned", read)) return {};
+  if (!session.run.stage("reading the app's record", read)) return {};
   const engine::Redactor decrypted = decrypted_in(sources);
-  Diff result;
+  const app::Revision* latest = prepared.record.latest();
+  Diff result{.app = {session.namespace_of(app), app.name, prepared.provenance.environment},
+              .charts = chart_changes(latest != nullptr ? latest->sources : std::vector<SourceInfo>{},
+                                      prepared.provenance.sources)};
+  if (latest != nullptr) result.revision = latest->number;
   std::vector<Difference>& differences = result.differences;
-  for (DryRunResult& dry_run : preview->results) {
+  for (DryRunResult& dry_run : preview.effects.results) {
+    if (dry_run.change.action == Action::Unchanged) ++result.unchanged;
     if (dry_run.change.action == Action::Kept) result.kept.push_back(dry_run.change);
     if (auto difference = difference_of(std::move(dry_run), decrypted))
       differences.push_back(std::move(*difference));

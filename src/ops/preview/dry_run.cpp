@@ -90,7 +90,8 @@ class DryRunner {
     std::optional<std::string> inconclusive = why_not_ask_server(id);
     if (!inconclusive && !change.refused) inconclusive = ask_server(id);
     if (inconclusive) judge_locally(id, *inconclusive);
-    if (change.loses.empty() && !change.refused && !result.after.is_null())
+    result.after = ownership::without_added_fields(std::move(result.after), planned.unwanted);
+    if ((change.loses.empty() || !planned.unwanted.empty()) && !change.refused && !result.after.is_null())
       change.loses = safety::loss_by_writing(result.before, result.after, manager_);
     if (planned.runs_again && change.action == Action::Configured) {
       change.action = Action::Replaced;

@@ -10,7 +10,6 @@
 #include "engine/run/step_queue.hpp"
 #include "graph/topological.hpp"
 #include "manifest/lifecycle.hpp"
-#include "ops/preview/preview.hpp"
 
 namespace keelson::ops {
 namespace {
@@ -108,12 +107,10 @@ Change first_change_of(const Object& object, const graph::SyncPosition& position
 
 }  // namespace
 
-Plan plan(const Session& session, Input input, const ApplyOptions& options) {
-  auto preview = preview_apply(session, std::move(input), options);
-  if (!preview) return {};
-  const engine::ApplyPlan& planned = preview->plan;
+Plan plan_of(engine::Run& run, const Preview& preview) {
+  const engine::ApplyPlan& planned = preview.prepared.plan;
   Plan result;
-  for (DryRunResult& dry_run : preview->results) result.changes.push_back(std::move(dry_run.change));
+  for (const DryRunResult& dry_run : preview.effects.results) result.changes.push_back(dry_run.change);
   for (const Object& object : planned.skipped) {
     result.changes.push_back({.object = object.key,
                               .version = object.version,
@@ -123,15 +120,15 @@ Plan plan(const Session& session, Input input, const ApplyOptions& options) {
   }
   // An apply keeps quiet about how it came by its order.
   for (const Diagnostic& finding : planned.order.diagnostics) {
-    if (finding.severity == Severity::Note) session.run.note(finding);
+    if (finding.severity == Severity::Note) run.note(finding);
   }
   graph::Graph graph = planned.order.graph;
   for (graph::ObjectId id = 0; id < planned.objects.size(); ++id) {
     if (planned.object_plans[id].mode == engine::ApplyMode::Migrate) engine::add_migration(graph, id);
   }
   PlanSteps steps{result};
-  steps.add(graph, planned.objects, 0, options.wait);
-  if (const app::RemovalPlan& removal = preview->removal; !removal.to_delete.empty()) {
+  steps.add(graph, planned.objects, 0, planned.policy.wait);
+  if (const app::RemovalPlan& removal = preview.effects.removal; !removal.to_delete.empty()) {
     steps.add_barrier("the whole bundle");
     steps.add(removal.graph, removal.to_delete, planned.objects.size(), true);
   }

@@ -21,6 +21,7 @@ namespace {
 
 // Logs and events cost several requests an object.
 constexpr std::size_t kMostDiagnosedInDepth = 20;
+constexpr std::size_t kAppsAtOnce = 4;
 
 ObjectHealth object_health_of(health::State state) {
   switch (state) {
@@ -111,6 +112,11 @@ class StatusReader {
     if (status.drift == Drift::Edited) {
       status.drifted_fields =
           app::lost_fields(object.body, current.live.object, app_.manager(), planned.external);
+    }
+    for (const ownership::AddedField& added : app::added_to(object, planned, current, plan_.policy)) {
+      if (status.drift == Drift::None) status.drift = Drift::Edited;
+      for (const std::string& name : added.names)
+        status.drifted_fields.push_back(format("{} (added by {})", name, added.manager));
     }
     std::tie(status.health, status.reason) = health_of(object, planned, current);
     status.reason = preflight_.redactor()(std::move(status.reason));
@@ -225,6 +231,28 @@ class StatusReader {
 Result<StatusReading> read_status(cluster::Api& api, const ownership::AppId& app,
                                   const std::vector<std::string>& only) {
   return StatusReader{api, app, only}.run();
+}
+
+Result<std::vector<AppStatus>> list_statuses(cluster::Api& api, const std::string& ns) {
+  const auto apps = list_apps(api, ns);
+  if (!apps) return apps.error();
+  std::vector<AppStatus> statuses(apps->size());
+  const auto examine = [&](std::size_t i) {
+    AppSummary& app = statuses[i].app = (*apps)[i];
+    if (app.problem) return;
+    auto reading = read_status(api, {app.ns, app.name});
+    if (reading) {
+      statuses[i] = std::move(reading->status);
+    } else {
+      app.problem = reading.error();
+    }
+  };
+  for_each_index(api.loop(), statuses.size(), examine, kAppsAtOnce);
+  // It has been deleted meanwhile.
+  std::erase_if(statuses, [](const AppStatus& one) {
+    return one.app.problem && one.app.problem->code == "no-such-app";
+  });
+  return statuses;
 }
 
 }  // namespace keelson::ops

@@ -20,6 +20,9 @@ struct StatusReading {
 Result<StatusReading> read_status(cluster::Api& api, const ownership::AppId& app,
                                   const std::vector<std::string>& only = {});
 
+// Of every app in a namespace, or in all. One that cannot be read has that as its problem.
+Result<std::vector<AppStatus>> list_statuses(cluster::Api& api, const std::string& ns);
+
 // Tells the status at once, and again whenever it changes. It returns only when the app cannot be read.
 Diagnostic watch_status(cluster::Api& api, const ownership::AppId& app,
                         const std::function<void(const AppStatus&)>& on_status,

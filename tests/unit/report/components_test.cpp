@@ -5,6 +5,7 @@
 #include "report/app_report.hpp"
 #include "report/environments.hpp"
 #include "report/frame.hpp"
+#include "report/summary.hpp"
 
 namespace keelson::report {
 namespace {
@@ -83,6 +84,15 @@ TEST(CheckedEnvironments, SayASharedFindingOnce) {
   EXPECT_THAT(all.findings,
               ElementsAre(testing::Field(&Diagnostic::notes, ElementsAre("in environment live")),
                           testing::Field(&Diagnostic::notes, ElementsAre("in environments staging, live"))));
+}
+
+TEST(ChartNotes, OfAWholePlatformAreNamedAndNotPrinted) {
+  Outcome outcome{.revision = 1, .notes = {{"a", "first"}, {"b", "second"}}};
+  EXPECT_THAT(render_summary(outcome, "apply", {}, {}, {}), testing::HasSubstr("second"));
+  outcome.notes.push_back({"c", "third"});
+  EXPECT_THAT(
+      render_summary(outcome, "apply", {}, {}, {}),
+      testing::AllOf(testing::HasSubstr("keelson get notes"), testing::Not(testing::HasSubstr("second"))));
 }
 
 }  // namespace

@@ -37,5 +37,14 @@ TEST(AChartsValues, AreHiddenIfTheyWentIntoASecret) {
             R"({"db":{"word":"***"},"list":["***","***",4],"sealed":"***","colour":"green","wanted":true})");
 }
 
+TEST(AChartsValues, AreNotHiddenForADigitInACertificate) {
+  const std::string line = "AB/3/" + std::string(59, 'A');
+  const Object secret = make_object(
+      JsonObject{{"apiVersion", "v1"}, {"kind", "Secret"}, {"stringData", JsonObject{{"tls.crt", line}}}});
+  Json values = JsonObject{{"replicas", 3}};
+  mask_values(values, {}, {secret});
+  EXPECT_EQ(to_json(values), R"({"replicas":3})");
+}
+
 }  // namespace
 }  // namespace keelson::ops
