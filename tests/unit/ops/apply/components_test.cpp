@@ -147,5 +147,27 @@ TEST_F(Components, ASourcesOptionsReachOnlyItsOwnObjects) {
   EXPECT_EQ(release_of("db"), 1);
 }
 
+TEST_F(Components, OnesServiceIsNotPrunedEarlyWhileItsPreDeleteHookIsDue) {
+  const Object old = service("default", "old"), next = service("default", "next");
+  world.server.inject = [&](const Call& call) {
+    const bool clashes = call.is_write() && call.key == next.key && world.server.has(old.key);
+    return clashes ? Mishap::status(
+                         400, R"(admission webhook "hosts.test" denied the request: default/old has it)")
+                   : Mishap{};
+  };
+  const auto serving = [](Input input, const Object& object) {
+    input.objects.push_back(object);
+    return input;
+  };
+  const Input web = component("web", 1, {}, {});
+  ASSERT_TRUE(apply({web, serving(component("db", 1, {}, {"pre-delete"}), old)}).succeeded());
+  EXPECT_THAT(apply({serving(web, next)}).failure_codes(), ElementsAre("denied"));
+  EXPECT_TRUE(world.server.has(old.key));
+
+  ASSERT_TRUE(apply({web, serving(component("db", 1, {}, {}), old)}).succeeded());
+  EXPECT_EQ(apply({serving(web, next)}).trouble(), "");
+  EXPECT_FALSE(world.server.has(old.key));
+}
+
 }  // namespace
 }  // namespace keelson::ops::world
