@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 from .heat import Failure, Heat, run_heat
-from .module_operator import measure_operator
+from .module_hooks import HookCost, measure_hooks
+from .module_operator import Cost, measure_operator
 from .sandbox import fresh_sandbox
 from .table import figures, medians, ratios
 from .tools import TOOLS
@@ -89,11 +90,21 @@ def operator(words: list[str]) -> int:
     parser = parser_for("./dev bench operator", "Measures `keelson operator`; fails if it misses a target.")
     parser.add_argument("--modules", type=count, default=100, metavar="N", help="with 3 CRDs each (100)")
     parser.add_argument("--idle", type=count, default=60, metavar="SECONDS", help="how long it idles (60)")
+    parser.add_argument("--pods", type=count, default=10_000, metavar="N", help="that a hook watches (10000)")
+    parser.add_argument("--events", type=count, default=1000, metavar="N", help="in one burst (1000)")
+    parser.add_argument("--only", choices=["modules", "hooks"], help="one of the two measurements")
     options = parser.parse_args(words)
-    with fresh_sandbox(options.keelson, latency_ms=0) as sandbox:
-        cost = measure_operator(sandbox, options.modules, options.idle)
-    print(cost.describe(options.idle), *(f"missed: {target}" for target in cost.missed_targets()), sep="\n")
-    return bool(cost.missed_targets())
+    missed: list[str] = []
+    cost: Cost | HookCost
+    for part in [options.only] if options.only else ["modules", "hooks"]:
+        with fresh_sandbox(options.keelson, latency_ms=0) as sandbox:
+            cost = (measure_operator(sandbox, options.modules, options.idle) if part == "modules" else
+                    measure_hooks(sandbox, options.pods, options.events, options.idle))
+        print(cost.describe(options.idle), flush=True)
+        missed += cost.missed_targets()
+    for target in missed:
+        print(f"missed: {target}")
+    return bool(missed)
 
 
 try:

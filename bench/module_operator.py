@@ -5,7 +5,8 @@ import re
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,6 +90,11 @@ def count_requests(sandbox: Sandbox) -> Counter[str]:
     return counts
 
 
+def mib_of(pid: int, field: str) -> float:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) / 1024
+
+
 @dataclass(frozen=True)
 class Operator:
     process: subprocess.Popen[bytes]
@@ -98,15 +104,21 @@ class Operator:
         return self.log.read_text(errors="replace").count(text)
 
     def mib(self, field: str) -> float:
-        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) / 1024
+        return mib_of(self.process.pid, field)
+
+    def children(self) -> list[int]:
+        pid = self.process.pid
+        return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
     def seconds_until(self, text: str, deed: Callable[[], object]) -> float:
         """From the end of the deed until the text is logged once more."""
         before = self.times_logged(text)
         deed()
+        return self.seconds_until_logged(text, before + 1)
+
+    def seconds_until_logged(self, text: str, times: int) -> float:
         began = time.monotonic()
-        while self.times_logged(text) == before:
+        while self.times_logged(text) < times:
             if self.process.poll() is not None or time.monotonic() > began + LONGEST_WAIT:
                 raise RuntimeError(f"the operator never logged {text}:\n{self.log.read_text()[-2000:]}")
             time.sleep(0.05)
@@ -136,21 +148,31 @@ def observe(sandbox: Sandbox, operator: Operator, broken_crd: Path, idle_seconds
     return Cost(modules, converging, peak_mib, idle_mib, before, while_idle, disabling, mending)
 
 
+@contextmanager
+def running_operator(sandbox: Sandbox, modules: Path, namespace: str) -> Iterator[Operator]:
+    """As a user of its own, whose requests are counted."""
+    sort_requests(sandbox)
+    subject = {"apiGroup": "rbac.authorization.k8s.io", "kind": "User", "name": "operator"}
+    role = subject | {"kind": "ClusterRole", "name": "cluster-admin"}
+    sandbox.kubectl("apply", "-f", "-", stdin=stream_of(as_documents([
+        make("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "operator", subjects=[subject],
+             roleRef=role),
+        make("v1", "Namespace", namespace), make("v1", "ConfigMap", "addon-operator", namespace)])))
+    log = sandbox.folder / f"{namespace}.log"
+    command = [sandbox.keelson, "operator", "--modules", str(modules), "-n", namespace, "--as", "operator",
+               "--listen", "127.0.0.1:0"]
+    with log.open("w") as errors, subprocess.Popen(command, env=sandbox.environment, stderr=errors) as child:
+        try:
+            yield Operator(child, log)
+        finally:
+            child.terminate()
+
+
 def measure_operator(sandbox: Sandbox, modules: int, idle_seconds: float) -> Cost:
-    root, log = sandbox.folder / "modules", sandbox.folder / "operator.log"
+    root = sandbox.folder / "modules"
     write_modules(root, modules)
     broken_crd = root / "late" / "crds" / "late.yaml"
     broken_crd.parent.mkdir(parents=True)
     broken_crd.write_text("kind: [\n")
-    sort_requests(sandbox)
-    sandbox.kubectl("create", "clusterrolebinding", "operator", "--clusterrole=cluster-admin",
-                    "--user=operator")
-    sandbox.kubectl("create", "namespace", "bench")
-    sandbox.kubectl("-n", "bench", "create", "configmap", "addon-operator")
-    command = [sandbox.keelson, "operator", "--modules", str(root), "-n", "bench", "--listen", "127.0.0.1:0",
-               "--as", "operator"]
-    with log.open("w") as errors, subprocess.Popen(command, env=sandbox.environment, stderr=errors) as child:
-        try:
-            return observe(sandbox, Operator(child, log), broken_crd, idle_seconds)
-        finally:
-            child.terminate()
+    with running_operator(sandbox, root, "bench") as operator:
+        return observe(sandbox, operator, broken_crd, idle_seconds)

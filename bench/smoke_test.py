@@ -4,6 +4,7 @@ import unittest
 from dataclasses import replace
 
 from .heat import Failure, Heat, Measure, count_missing, run_heat, until_ready
+from .module_hooks import measure_hooks
 from .module_operator import measure_operator
 from .objects import stream_of
 from .sandbox import Sandbox, fresh_sandbox
@@ -52,6 +53,11 @@ class OnASandbox(unittest.TestCase):
         cost = measure_operator(self.sandbox, modules=2, idle_seconds=0)
         self.assertEqual(cost.modules_installed, 2)
         self.assertGreater(min(cost.idle_mib, cost.requests_before["others"]), 0)
+
+    def test_the_operators_hooks_are_measured(self) -> None:
+        cost = measure_hooks(self.sandbox, pods=5, events=3, idle_seconds=0)
+        self.assertEqual((cost.pods_seen, cost.events_seen), (5, 3))
+        self.assertGreater(min(cost.jq_mib, cost.runs, cost.requests_before["others"]), 0)
 
 
 class Tables(unittest.TestCase):

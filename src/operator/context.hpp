@@ -10,6 +10,12 @@ namespace keelson::modules {
 
 class AppClient;
 class HookRunner;
+class Jq;
+
+using Done = Result<void, Diagnostics>;
+
+inline Done as_done(Diagnostics errors) { return errors.empty() ? Done{} : Done{std::move(errors)}; }
+inline Done as_done(const Result<>& result) { return result ? Done{} : Done{Diagnostics{result.error()}}; }
 
 // What every part of a running operator has at hand.
 struct Context {
@@ -18,6 +24,7 @@ struct Context {
   Journal& journal;
   AppClient& client;
   HookRunner& hooks;
+  Jq& jq;
 
   Loop& loop() const { return api.loop(); }
 

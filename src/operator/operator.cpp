@@ -9,6 +9,7 @@
 #include "cluster/resources.hpp"
 #include "manifest/namespaces.hpp"
 #include "operator/apps/threaded_client.hpp"
+#include "operator/jq/subprocess.hpp"
 #include "operator/status/server.hpp"
 #include "operator/steps/managed_modules.hpp"
 #include "operator/steps/reconciler.hpp"
@@ -17,6 +18,7 @@ namespace keelson::modules {
 namespace {
 
 constexpr Duration kTimeToRelease = 2s;
+constexpr Duration kLongestFilter = 10s;
 
 // One replica: it stands by until it wins the Lease, and leads for as long as that is surely its own.
 class Replica {
@@ -49,11 +51,16 @@ class Replica {
     return status_of(election_, config_watcher_.current(), &leader_status);
   }
 
+  std::string hook_metrics() const {
+    return reconciler_ != nullptr ? reconciler_->hook_metrics().text() : "";
+  }
+
  private:
   // If this is not allowed, taking the Lease will say what is wrong.
   void make_namespace() {
     const cluster::Target ns{cluster::resources::kNamespaces, "", context_.options.ns};
-    if (!failed_with(context_.api.get(ns, cluster::Detail::Metadata), cluster::Fault::NotFound)) return;
+    const auto found = context_.api.get(ns, cluster::Detail::Metadata);
+    if (found || !is_absence(found.error())) return;
     std::ignore = context_.api.create(ns.resource, bare_namespace(ns.name));
   }
 
@@ -108,8 +115,11 @@ void operate(os::Runtime& runtime, Options options, const report::Stream& log) {
   Journal journal{log, api, options.ns, options.config_map};
   const auto client = make_app_client(runtime, options.connection);
   const auto hooks = make_hook_runner(runtime, options, journal);
-  Replica replica{{api, options, journal, *client, *hooks}, make_holder(loop)};
-  const auto server = Server::start(runtime, options.listen, [&] { return replica.status(); });
+  const auto jq = make_jq_subprocess(runtime, std::min(kLongestFilter, options.hook_timeout));
+  Replica replica{{api, options, journal, *client, *hooks, *jq}, make_holder(loop)};
+  const auto server =
+      Server::start(runtime, options.listen,
+                    {[&] { return replica.status(); }, [&] { return Json(replica.hook_metrics()); }});
   if (!server) return journal.report(server.error());
   journal.info("listening", {{"address", to_string(server->address())}});
   journal.info("managing", {{"context", connected->context}, {"server", connected->server}});

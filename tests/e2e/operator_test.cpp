@@ -254,15 +254,15 @@ TEST_F(Operator, RendersAChartWithEveryLayerOfValues) {
   await_gone("ConfigMap", "note");
 }
 
-TEST_F(Operator, RefusesScheduledHooksAndKillsSlowOnes) {
-  add_hook("modules/timed/hooks/nightly", R"({schedule: [{crontab: "0 0 * * *"}]})", "");
-  add_map("timed", "timed");
+TEST_F(Operator, RefusesAdmissionHooksAndKillsSlowOnes) {
+  add_hook("modules/guard/hooks/admit", "kubernetesValidating: [{name: a.example.com}]", "");
+  add_map("guard", "guard");
   add_hook("modules/slow/hooks/hang", "beforeHelm: 1", R"(sleep 600 & echo $! >> "$TRACE"; wait)");
-  configure("timedEnabled: 'true', slowEnabled: 'true'");
+  configure("guardEnabled: 'true', slowEnabled: 'true'");
   Replica replica = start({"--hook-timeout", "1s"});
   EXPECT_THAT(string_at(await_error(replica, "unsupported-hook"), "message"),
-              HasSubstr("nightly has a `schedule`"));
-  EXPECT_FALSE(exists("ConfigMap", "timed"));
+              HasSubstr("admit has a `kubernetesValidating`"));
+  EXPECT_FALSE(exists("ConfigMap", "guard"));
   await_error(replica, "hook-timeout");
   eventually("the hook to have run", [&] { return !trace().empty(); });
   const int child = std::stoi(trace());
@@ -288,6 +288,105 @@ metadata:
   await_text("note", text);
   converged(replica, {"shop"});
   EXPECT_THAT(writes(), testing::Contains("patch configmaps/hook").Times(1));
+}
+
+TEST_F(Operator, FeedsAChartFromAWatchAndCarriesOutWhatItsHookWrites) {
+  file("modules/shop/templates/note.yaml", note_text("{{ .Chart.Version }} {{ .Values.shop.names }}"));
+  file("operations", expand(R"(
+operation: CreateOrUpdate
+object: {apiVersion: v1, kind: Service, metadata: {namespace: $NS, name: made}, spec: {ports: [{port: 80}]}}
+---
+operation: JQPatch
+kind: svc
+namespace: $NS
+name: made
+subresource: /status
+jqFilter: '.status.conditions = [{type: "Seen", status: "True", reason: "Hook", message: "", lastTransitionTime: "2030-01-01T00:00:00Z"}]'
+)"));
+  add_hook("modules/shop/hooks/names", expand(R"(
+kubernetes:
+- kind: cm
+  group: all
+  labelSelector: {matchLabels: {for: $NS}}
+  jqFilter: .metadata.name
+  keepFullObjectsInMemory: false)"),
+           R"(
+jq '{op: "add", path: "/shop/names", value: [.[-1].snapshots.kubernetes[].filterResult]}' \
+  "$BINDING_CONTEXT_PATH" > "$VALUES_JSON_PATCH_PATH"
+cp ../../../operations "$KUBERNETES_PATCH_PATH"
+echo '{"name": "shop_open", "set": 1}' > "$METRICS_PATH")");
+  put("{apiVersion: v1, kind: ConfigMap, metadata: {name: b, labels: {for: $NS}}}");
+  configure("shopEnabled: 'true'");
+  Replica replica = start();
+  await_text("note", "0.2.0 [b]");
+  EXPECT_EQ(text_at(condition(get("Service", "made"), "Seen"), "reason"), "Hook");
+  EXPECT_THAT(fetch(replica, "/metrics/hooks").body,
+              HasSubstr(R"(shop_open{hook="hooks/names",module="shop"} 1)"));
+
+  put("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {for: $NS}}}");
+  await_text("note", "0.2.0 [a b]");
+  patch("ConfigMap", "b", "metadata: {labels: {for: null}}");
+  await_text("note", "0.2.0 [a]");
+  EXPECT_TRUE(succeeded(stop(replica)));
+}
+
+TEST_F(Operator, OutlivesJqProgramsThatCrashOrNeverEnd) {
+  const std::map<std::string, std::string> filters{
+      {"abort", "[.] | implode"}, {"endless", "def again: again; again"}, {"sound", "env"}};
+  for (const auto& [module, filter] : filters) {
+    add_hook(format("modules/{}/hooks/watch", module),
+             format(R"(kubernetes: [{{kind: ns, nameSelector: {{matchNames: [default]}}, jqFilter: "{}"}}])",
+                    filter),
+             R"(jq -c '.[0].objects[0].filterResult' "$BINDING_CONTEXT_PATH" >> "$TRACE")");
+  }
+  configure("abortEnabled: 'true', endlessEnabled: 'true', soundEnabled: 'true'");
+  Replica replica = start({"--hook-timeout", "3s"});
+  replica.process.await_output("kubernetes[0]: on Namespace/default, jqFilter crashes jq");
+  replica.process.await_output("jqFilter does not end within 3s");
+  eventually("the sound hook to run", [&] { return !trace().empty(); });
+  EXPECT_EQ(trace(), "{}\n");
+  EXPECT_TRUE(succeeded(stop(replica)));
+}
+
+TEST_F(Operator, TakesOverAHelmReleaseWithNoRestartAndNoHook) {
+  const std::string shop =
+      chart("modules/shop", {{"templates/web.yaml", R"(
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: web, image: web}]}
+)"},
+                             {"templates/note.yaml", only_if("not .Values.shop.hidden", note_text("old"))},
+                             {"templates/hook.yaml", R"(
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: hook
+  annotations:
+    helm.sh/hook: pre-install,pre-upgrade
+)"},
+                             {"values.yaml", "shop: {}"}});
+  ASSERT_TRUE(succeeded(run("helm", {"install", "shop", shop})));
+  const Json web = get("Deployment", "web"), hook = get("ConfigMap", "hook");
+  configure("shopEnabled: 'true'");
+  Replica replica = start();
+  converged(replica, {"shop"});
+  EXPECT_TRUE(list("Secret", "owner=helm").empty());
+  stop(replica);
+
+  Replica restarted = start();
+  converged(restarted, {"shop"});
+  EXPECT_EQ(uid_of(get("Deployment", "web")), uid_of(web));
+  EXPECT_EQ(at(get("Deployment", "web"), "metadata.generation"), at(web, "metadata.generation"));
+  EXPECT_EQ(get("ConfigMap", "hook"), hook);
+
+  configure("shopEnabled: 'true', shop: 'hidden: true'");
+  await_gone("ConfigMap", "note");
+  EXPECT_NE(uid_of(get("ConfigMap", "hook")), uid_of(hook));
 }
 
 TEST_F(Operator, HasManifestsThatPassARehearsal) {

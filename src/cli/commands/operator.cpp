@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/flags/shared_flags.hpp"
+#include "operator/jq/subprocess.hpp"
 #include "operator/operator.hpp"
 #include "operator/status/server.hpp"
 #include "operator/status/status.hpp"
@@ -21,6 +22,7 @@ struct OperatorFlags {
   std::string modules, global_hooks;
   std::string listen = to_string(modules::Address{});
   std::string output = "text";
+  std::string jq_socket;
 };
 
 // addon-operator's images set these, in one spelling or the other.
@@ -59,6 +61,7 @@ Result<> resolve_folders(OperatorFlags& flags) {
 }
 
 Result<> resolve_operator_flags(OperatorFlags& flags) {
+  if (!flags.jq_socket.empty()) return {};
   const modules::Options& options = flags.options;
   if (options.hook_timeout <= 0s) return misuse("--hook-timeout must be more than zero");
   // Both become parts of a label's key.
@@ -75,12 +78,13 @@ Result<> resolve_operator_flags(OperatorFlags& flags) {
   return resolve_folders(flags);
 }
 
-int run_operator(const modules::Options& options) {
+int run_operator(const OperatorFlags& flags) {
+  if (!flags.jq_socket.empty()) return modules::serve_jq(flags.jq_socket) ? kSuccess : kFailure;
   os::Runtime runtime;
   os::Signals signals{runtime};
   const report::Console console = report::standard_console();
   const Work until_asked_to_stop = [&] { signals.wait(); };
-  const Work operate = [&] { modules::operate(runtime, options, console.err); };
+  const Work operate = [&] { modules::operate(runtime, flags.options, console.err); };
   return first_of(runtime.loop(), {until_asked_to_stop, operate}) == 0 ? kSuccess : kFailure;
 }
 
@@ -125,7 +129,8 @@ Command operator_command() {
       .description =
           "Reads modules in addon-operator's layout, establishes the CRDs of all that are enabled, then "
           "installs each as a named app. It follows the folder and a ConfigMap, and restores what is deleted "
-          "or edited. Hooks with `schedule` or `kubernetes` bindings are refused.",
+          "or edited. Hooks may run on a schedule, or watch the cluster. A Helm release of a module's name "
+          "is taken over.",
       .examples = {{"Run the modules in a folder", "keelson operator --modules modules/ -n platform"}},
       .flags = {{.name = "modules",
                  .value_name = "DIR",
@@ -152,9 +157,14 @@ Command operator_command() {
                  .target = &options.hook_timeout},
                 {.name = "timeout",
                  .help = "The limit on applying or removing one module; 0 for none",
-                 .target = &options.timeout}},
+                 .target = &options.timeout},
+                {.name = std::string{modules::kServeJqFlag},
+                 .value_name = "PATH",
+                 .help = "How the operator starts the process that runs jq programs",
+                 .target = &flags->jq_socket,
+                 .hidden = true}},
       .validate = [flags] { return resolve_operator_flags(*flags); },
-      .run = [flags] { return run_operator(flags->options); },
+      .run = [flags] { return run_operator(*flags); },
       .subcommands = {operator_status_command()}};
   command.add(connection_flags(options.connection));
   return command;

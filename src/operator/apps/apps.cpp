@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "client/state.hpp"
 #include "manifest/kinds.hpp"
+#include "operator/apps/implied_chart.hpp"
 
 namespace keelson::modules {
 namespace {
@@ -93,14 +94,18 @@ Applied Apps::ensure_crds(Bundle crds) {
 
 Result<std::optional<Bundle>, Diagnostics> Apps::render(const Module& module, const Json& values) {
   if (module.content == Content::None) return std::optional<Bundle>{};
-  Source source{.location = module.folder / "manifests", .recursive = true};
-  if (module.content == Content::Chart) {
-    source = {.type = Source::Type::Chart,
-              .location = module.folder,
-              .chart = {.skip_crds = true, .values = {to_json(values)}}};
-  }
-  auto bundle =
-      context_.client.load(source, {.app = apply_options().app, .timeout = apply_options().timeout});
+  const auto load = [&](const Source& source) {
+    return context_.client.load(source, {.app = apply_options().app, .timeout = apply_options().timeout});
+  };
+  const LoadChart load_chart = [&](const os::Path& folder) {
+    return load({.type = Source::Type::Chart,
+                 .location = folder,
+                 .chart = {.skip_crds = true, .values = {to_json(values)}}});
+  };
+  auto bundle = module.content == Content::Chart ? load_chart(module.folder)
+                : module.content == Content::Templates
+                    ? load_implied_chart(module, load_chart)
+                    : load({.location = module.folder / "manifests", .recursive = true});
   if (bundle && bundle->contents().objects.empty()) return std::optional<Bundle>{};
   if (bundle) return std::optional{std::move(*bundle)};
   if (std::ranges::count(bundle.error(), "no-objects", &Diagnostic::code) > 0) return std::optional<Bundle>{};
@@ -114,11 +119,18 @@ ApplyOptions Apps::apply_options() const {
           .wait = false};
 }
 
-Applied Apps::apply(Bundle bundle) {
+Applied Apps::adopt() {
+  const AdoptOptions options{
+      .app = apply_options().app, .release = module_, .timeout = apply_options().timeout};
+  return operate([&](const Observer& observer) { return context_.client.adopt(options, observer); });
+}
+
+Applied Apps::apply(Bundle bundle, ChartHooks hooks) {
   for (Object& object : bundle.contents().objects) add_label(object, context_.label(), "");
-  return operate([&](const Observer& observer) {
-    return context_.client.apply(std::move(bundle), apply_options(), observer);
-  });
+  ApplyOptions options = apply_options();
+  options.no_hooks = hooks == ChartHooks::Skip;
+  return operate(
+      [&](const Observer& observer) { return context_.client.apply(std::move(bundle), options, observer); });
 }
 
 Result<AppSummary> Apps::history() {

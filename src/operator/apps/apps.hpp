@@ -14,8 +14,6 @@
 // The operator's use of the engine.
 namespace keelson::modules {
 
-using Done = Result<void, Diagnostics>;
-
 struct Definition {
   std::string digest;
   Location where;
@@ -42,6 +40,7 @@ class AppClient {
   virtual Result<ModuleCrds, Diagnostics> load_crds(const Module& module) = 0;
   virtual Result<Bundle, Diagnostics> load(const Source& source, const LoadOptions& options) = 0;
   virtual Result<AppSummary> history(const InspectOptions& options) = 0;
+  virtual Outcome adopt(const AdoptOptions& options, const Observer& observer) = 0;
   virtual Outcome ensure_crds(Bundle crds, const ApplyOptions& options, const Observer& observer) = 0;
   virtual Outcome apply(Bundle bundle, const ApplyOptions& options, const Observer& observer) = 0;
   virtual Outcome rollback(int revision, const ApplyOptions& options, const Observer& observer) = 0;
@@ -55,6 +54,8 @@ struct Applied {
   std::size_t changes = 0;
 };
 
+enum class ChartHooks { Run, Skip };
+
 // On behalf of one module.
 class Apps {
  public:
@@ -67,8 +68,11 @@ class Apps {
   // None if it has no objects.
   Result<std::optional<Bundle>, Diagnostics> render(const Module& module, const Json& values);
 
+  // The Helm release of the module's name. Its record stays.
+  Applied adopt();
+
   // Each object gets the label by which the operator watches it.
-  Applied apply(Bundle bundle);
+  Applied apply(Bundle bundle, ChartHooks hooks);
   Result<AppSummary> history();
   Applied reapply(int revision);
   Applied remove();

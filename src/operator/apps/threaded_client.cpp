@@ -32,6 +32,11 @@ class ThreadedClient final : public AppClient {
         {}, [&](Client& client, const Control& control) { return client.history(options, control); });
   }
 
+  Outcome adopt(const AdoptOptions& options, const Observer& observer) override {
+    return off_loop<Outcome>(
+        observer, [&](Client& client, const Control& control) { return client.adopt(options, control); });
+  }
+
   Outcome ensure_crds(Bundle crds, const ApplyOptions& options, const Observer& observer) override {
     return off_loop<Outcome>(observer, [&](Client& client, const Control& control) {
       return client.ensure_crds(std::move(crds), options, control);

@@ -107,7 +107,7 @@ void ConfigWatcher::validate_config() {
   }};
   if (!data_ || !desired_.layout) return;
   const std::string name = format("{}/{}", context_.options.ns, context_.options.config_map);
-  auto config = parse_config(*data_, name);
+  auto config = parse_config(*data_, name, *desired_.layout);
   Result<> usable = config ? check_config(*config, *desired_.layout, name) : config.error();
   if (data_->is_null() && desired_.has_config_map) {
     usable = Diagnostic{.code = "bad-config-map",
@@ -147,7 +147,7 @@ Result<> ConfigWatcher::save(const Module& module, const Patch& patch) {
     if (desired_.config_problem) return *desired_.config_problem;
     auto live = context_.api.find(map);
     if (!live) return explain(live.error(), "read ConfigMap " + map.name);
-    const auto before = parse_config(at(*live, "data"), map.name);
+    const auto before = parse_config(at(*live, "data"), map.name, *desired_.layout);
     if (!before) return before.error();
     const auto data = patched_data(*before, module, patch);
     if (!data) return data.error();

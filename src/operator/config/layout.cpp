@@ -74,19 +74,17 @@ Result<> read_defaults(Module& module, const Tree& tree, const FileReader& read)
   const auto section = section_of(*own, module.key, tree.root / "values.yaml");
   if (!section) return section.error();
   merge_values(module.defaults, *section);
+  module.has_own_flag = member(*own, module.key + "Enabled") == true;
   return {};
 }
 
-Result<Content> content_of(const Tree& tree) {
+Content content_of(const Tree& tree) {
   const auto has_files_in = [&](const std::string& folder) { return !subtree(tree, folder).files.empty(); };
   const bool is_chart = tree.files.contains("Chart.yaml");
   if (is_chart && has_files_in("manifests") && !has_files_in("templates")) return Content::Manifests;
   if (is_chart) return Content::Chart;
-  if (!has_files_in("templates")) return has_files_in("manifests") ? Content::Manifests : Content::None;
-  return Diagnostic{.code = "bad-module",
-                    .message = "the module has templates/ but no Chart.yaml",
-                    .where = {tree.root},
-                    .help = "add a Chart.yaml with `apiVersion: v2`, a name and a version"};
+  if (has_files_in("templates")) return Content::Templates;
+  return has_files_in("manifests") ? Content::Manifests : Content::None;
 }
 
 Diagnostic unreadable_folder(const os::Path& folder, const std::string& reason) {
@@ -116,26 +114,13 @@ void sort_files(Module& module, const Tree& tree, std::string_view hooks_in) {
 }
 
 void read_module(Module& module, const Tree& tree, const FileReader& read) {
-  const auto content = content_of(tree);
-  module.content = content.value_or(Content::None);
-  if (!content) module.problem = content.error();
+  module.content = content_of(tree);
   for (const Result<>& part : {read_defaults(module, tree, read), read_schemas(module, tree, read)}) {
     if (!part) module.problem = part.error();
   }
   const auto script = tree.files.find("enabled");
   module.has_enabled_script = script != tree.files.end() && script->second.is_executable;
   sort_files(module, tree, "hooks/");
-}
-
-// "cert-manager" gives "certManager".
-std::string values_key(std::string_view module_name) {
-  std::string key;
-  bool starts_word = false;
-  for (const char c : module_name) {
-    if (c != '-') key += starts_word ? static_cast<char>(std::toupper(static_cast<unsigned char>(c))) : c;
-    starts_word = c == '-';
-  }
-  return key;
 }
 
 // "020-cert-manager" is cert-manager, of order 20.
@@ -206,6 +191,16 @@ Result<> add_modules(Layout& layout, const Tree& tree, const Json& shared, const
 const Module* Layout::find(std::string_view name) const {
   const auto found = std::ranges::find(modules, name, &Module::name);
   return found != modules.end() ? &*found : nullptr;
+}
+
+std::string values_key(std::string_view module_name) {
+  std::string key;
+  bool starts_word = false;
+  for (const char c : module_name) {
+    if (c != '-') key += starts_word ? static_cast<char>(std::toupper(static_cast<unsigned char>(c))) : c;
+    starts_word = c == '-';
+  }
+  return key;
 }
 
 std::optional<std::string> key_of_flag(std::string_view name) {

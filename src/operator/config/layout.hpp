@@ -34,7 +34,12 @@ struct Trees {
   bool operator==(const Trees&) const = default;
 };
 
-enum class Content { None, Chart, Manifests };
+enum class Content {
+  None,
+  Chart,
+  Templates,  // A chart without a Chart.yaml.
+  Manifests,
+};
 
 struct Module {
   std::string name;  // Of its app too. Empty for the global section.
@@ -44,6 +49,7 @@ struct Module {
   Content content = Content::None;
   std::vector<std::string> crd_files, hooks;  // Relative to the folder.
   bool has_enabled_script = false;
+  bool has_own_flag = false;          // In its values.yaml, where it has no effect.
   Json defaults = JsonObject{};       // Its section of the values files.
   Json config_schema, values_schema;  // Null where it has none.
   std::string stamp, crd_stamp;       // Of what lies outside and inside crds/.
@@ -68,6 +74,9 @@ using FileReader = std::function<Result<std::string>(const os::Path&)>;
 
 // Fails only if it cannot be told which modules there are, or which are enabled.
 Result<Layout> read_layout(const Trees& trees, const FileReader& read);
+
+// "cert-manager" gives "certManager".
+std::string values_key(std::string_view module_name);
 
 // "certManagerEnabled" gives "certManager".
 std::optional<std::string> key_of_flag(std::string_view name);

@@ -1,29 +1,13 @@
 #include "operator/config/patch.hpp"
 
 #include <algorithm>
-#include <boost/json/stream_parser.hpp>
 #include <span>
 
 #include "base/text.hpp"
+#include "operator/hooks/records.hpp"
 
 namespace keelson::modules {
 namespace {
-
-std::optional<JsonArray> read_operations(std::string_view text) {
-  JsonArray operations;
-  while (!(text = trim(text)).empty()) {
-    boost::json::parse_options limits;
-    limits.max_depth = kMaxJsonDepth / 2;
-    boost::json::stream_parser parser{{}, limits};
-    boost::json::error_code error;
-    text.remove_prefix(parser.write_some(text.data(), text.size(), error));
-    if (error || !parser.done()) return std::nullopt;
-    const Json value = parser.release();
-    if (!value.is_array()) operations.push_back(value);
-    for (const Json& item : items_at(value)) operations.push_back(item);
-  }
-  return operations;
-}
 
 std::vector<std::string> pointer_steps(std::string_view pointer) {
   std::vector<std::string> steps;
@@ -99,18 +83,23 @@ void apply_at(Json& node, std::span<const std::string> path, const std::optional
 }  // namespace
 
 Result<Patch> parse_patch(std::string_view text, const std::string& section, const std::string& hook) {
-  const auto refuse = [&](std::string_view why) {
-    return Diagnostic{.code = "bad-values-patch",
-                      .message = format("hook {} wrote a patch that cannot be used: {}", hook, why)};
+  const auto refuse = [&](int line, std::string_view why) {
+    return Diagnostic{
+        .code = "bad-values-patch",
+        .message = format("hook {} wrote a patch that cannot be used: in line {}, {}", hook, line, why)};
   };
-  const auto operations = read_operations(text);
-  if (!operations) return refuse("it is not JSON");
+  const auto records = read_json_records(text);
+  if (!records) return refuse(records.error().line, records.error().why);
   Patch patch;
-  for (const Json& written : *operations) {
-    auto operation = read_operation(written, section);
-    if (!operation) return refuse(operation.error());
-    operation->hook = hook;
-    patch.push_back(std::move(*operation));
+  for (const Record& record : *records) {
+    JsonArray operations = items_at(record.value);
+    if (!record.value.is_array()) operations.push_back(record.value);
+    for (const Json& written : operations) {
+      auto operation = read_operation(written, section);
+      if (!operation) return refuse(record.line, operation.error());
+      operation->hook = hook;
+      patch.push_back(std::move(*operation));
+    }
   }
   return patch;
 }

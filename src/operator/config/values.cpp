@@ -11,6 +11,8 @@ namespace {
 // Beyond this many, a schema that refers to itself allows anything.
 constexpr int kDeepestReference = 6;
 
+constexpr std::string_view kMaintenance = "NoResourceReconciliation";
+
 const Json& referred_to(const Json& root, std::string_view reference) {
   const Json* node = &root;
   for (const std::string_view step : split(reference, '/')) {
@@ -68,6 +70,26 @@ Result<> complain(const Module& module, const schema::Validation& found, std::st
       .code = "bad-values", .message = some_of(problems), .where = {module.folder / "openapi" / schema_file}};
 }
 
+void require_for_helm(Json& schema) {
+  if (!schema.is_object()) return;
+  std::vector<std::string> required = strings_at(schema, "required");
+  const Json& more = at(schema, "x-required-for-helm");
+  for (const std::string& name : more.is_string() ? std::vector{string_at(more)} : strings_at(more)) {
+    if (!includes(required, name)) required.push_back(name);
+  }
+  if (!required.empty()) make_at(schema, "required") = to_array(required);
+  if (members_at(schema, "properties").empty()) return;
+  for (auto& property : make_at(schema, "properties").get_object()) require_for_helm(property.value());
+}
+
+// "certManagerMaintenance" gives "certManager".
+std::optional<std::string> key_under_maintenance(const std::string& name, const Layout& layout) {
+  constexpr std::string_view kSuffix = "Maintenance";
+  if (!name.ends_with(kSuffix) || std::ranges::count(layout.modules, name, &Module::key) > 0)
+    return std::nullopt;
+  return name.substr(0, name.size() - kSuffix.size());
+}
+
 Diagnostic bad_config(const std::string& name, std::string_view why) {
   return {.code = "bad-config-map", .message = format("ConfigMap {} cannot be used: {}", name, why)};
 }
@@ -113,7 +135,7 @@ Json extend_schema(Json values_schema, const Json& config_schema) {
   return values_schema;
 }
 
-Result<Config> parse_config(const Json& data, const std::string& name) {
+Result<Config> parse_config(const Json& data, const std::string& name, const Layout& layout) {
   Config config;
   for (const auto& entry : members_at(data)) {
     const std::string key{entry.key()};
@@ -123,6 +145,14 @@ Result<Config> parse_config(const Json& data, const std::string& name) {
         return bad_config(name, format(R"({} must be "true" or "false")", key));
       }
       config.flags[*flagged] = trim(text) == "true";
+      continue;
+    }
+    if (const auto maintained = key_under_maintenance(key, layout)) {
+      if (trim(text).empty()) continue;
+      if (trim(text) != kMaintenance && trim(text) != lowercase(kMaintenance)) {
+        return bad_config(name, format(R"({} must be "{}" or empty)", key, kMaintenance));
+      }
+      config.under_maintenance.insert(*maintained);
       continue;
     }
     auto section = parse_mapping(text, {});
@@ -181,7 +211,9 @@ Json values_of(const Module& module, const Config& config, const Patch& patch) {
 
 Result<> check_values(const Module& module, const Json& values, Completeness completeness) {
   if (module.values_schema.is_null()) return {};
-  schema::Validation found = schema::Validator{module.values_schema}.validate(values);
+  Json wanted = module.values_schema;
+  if (completeness == Completeness::Whole && module.content != Content::None) require_for_helm(wanted);
+  schema::Validation found = schema::Validator{std::move(wanted)}.validate(values);
   if (completeness == Completeness::Partial) {
     std::erase_if(found.violations, [&](const schema::Violation& violation) {
       return schema::follow(found.stored, violation.path) == nullptr;

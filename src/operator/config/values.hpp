@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "operator/config/layout.hpp"
@@ -13,6 +14,7 @@ namespace keelson::modules {
 struct Config {
   std::map<std::string, Json> sections;  // By key.
   Flags flags;
+  std::set<std::string> under_maintenance;  // Keys.
 
   // How often each section was changed by anyone but a hook, whose own change must not interrupt it.
   std::map<std::string, int> edits;
@@ -33,8 +35,9 @@ Json as_structural(const Json& schema);
 // What may be configured may also be among the values.
 Json extend_schema(Json values_schema, const Json& config_schema);
 
-// `name` is the ConfigMap's, for errors.
-Result<Config> parse_config(const Json& data, const std::string& name);
+// `name` is the ConfigMap's, for errors. The layout tells the values of a module named node-maintenance from
+// the maintenance of one named node.
+Result<Config> parse_config(const Json& data, const std::string& name, const Layout& layout);
 
 // Checks the sections of modules that are not switched off.
 Result<> check_config(const Config& config, const Layout& layout, const std::string& name);
@@ -43,7 +46,8 @@ Result<> check_section(const Module& module, const Json& section);
 // The values files, the ConfigMap, then hooks' patches; the schemas' defaults fill the gaps.
 Json values_of(const Module& module, const Config& config, const Patch& patch);
 
-// Until the last hook has run, a required value may be still to come.
+// Until the last hook has run, a required value may be still to come. Only whole values need what
+// `x-required-for-helm` names.
 enum class Completeness { Partial, Whole };
 Result<> check_values(const Module& module, const Json& values, Completeness completeness);
 

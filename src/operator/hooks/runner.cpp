@@ -1,11 +1,9 @@
 #include "operator/hooks/runner.hpp"
 
-#include <algorithm>
 #include <csignal>
 
 #include "base/tasks.hpp"
 #include "base/text.hpp"
-#include "manifest/yaml/yaml.hpp"
 #include "os/process.hpp"
 
 namespace keelson::modules {
@@ -14,12 +12,10 @@ namespace {
 constexpr std::size_t kMostOutput = 16 * os::kMebibyte;
 
 // Files that a program gets, each by the variable that holds its path.
-using HookFiles = std::map<std::string, std::string>;
+using HookFiles = std::map<std::string_view, std::string>;
 
-std::vector<std::string> bindings_of(const Module& module) {
-  if (module.name.empty()) return {"onStartup", "beforeAll", "afterAll"};
-  return {"onStartup", "beforeHelm", "afterHelm", "beforeDeleteHelm", "afterDeleteHelm"};
-}
+constexpr std::string_view kValuesVariable = "VALUES_JSON_PATCH_PATH";
+constexpr std::string_view kConfigValuesVariable = "CONFIG_VALUES_JSON_PATCH_PATH";
 
 Diagnostic hook_failed(const Module& module, const std::string& file, std::string_view how) {
   return {.code = "hook-failed", .message = format("{} {}", file, how), .where = {module.folder / file}};
@@ -27,6 +23,18 @@ Diagnostic hook_failed(const Module& module, const std::string& file, std::strin
 
 HookFiles values_files(const HookInput& input) {
   return {{"VALUES_PATH", to_json(input.values)}, {"CONFIG_VALUES_PATH", to_json(input.config_values)}};
+}
+
+Result<HookOutput> read_output(const HookFiles& left, const Module& module, const std::string& hook) {
+  auto values = parse_patch(left.at(kValuesVariable), module.key, hook);
+  if (!values) return values.error();
+  auto config_values = parse_patch(left.at(kConfigValuesVariable), module.key, hook);
+  if (!config_values) return config_values.error();
+  auto objects = parse_object_operations(left.at(kObjectsVariable));
+  if (!objects) return explain(objects.error(), kObjectsVariable, hook);
+  auto metrics = parse_metrics(left.at(kMetricsVariable));
+  if (!metrics) return explain(metrics.error(), kMetricsVariable, hook);
+  return HookOutput{std::move(*values), std::move(*config_values), std::move(*objects), std::move(*metrics)};
 }
 
 class ProcessHookRunner final : public HookRunner {
@@ -46,38 +54,28 @@ class ProcessHookRunner final : public HookRunner {
     return hooks;
   }
 
-  Result<HookOutput> run(const Module& module, const Hook& hook, const std::string& binding,
+  Result<HookOutput> run(const Module& module, const Hook& hook, std::string contexts,
                          const HookInput& input) override {
     HookFiles inputs = values_files(input);
-    inputs["BINDING_CONTEXT_PATH"] = format(R"([{{"binding":"{}","snapshots":{{}}}}])", binding);
-    inputs["METRICS_PATH"];
-    auto left = execute_with_files(
-        module, hook.file, std::move(inputs),
-        {"VALUES_JSON_PATCH_PATH", "CONFIG_VALUES_JSON_PATCH_PATH", "KUBERNETES_PATCH_PATH"});
+    inputs["BINDING_CONTEXT_PATH"] = std::move(contexts);
+    const auto left =
+        execute_with_files(module, hook.file, std::move(inputs),
+                           {kValuesVariable, kConfigValuesVariable, kObjectsVariable, kMetricsVariable});
     if (!left) return left.error();
-    if (!left->at("KUBERNETES_PATCH_PATH").empty()) {
-      return Diagnostic{
-          .code = "unsupported-hook",
-          .message = format("{} wrote to $KUBERNETES_PATCH_PATH, which is not supported", hook.file),
-          .where = {module.folder / hook.file},
-          .help = "put the objects in the module, or have the hook call kubectl"};
-    }
-    auto values = parse_patch(left->at("VALUES_JSON_PATCH_PATH"), module.key, hook.file);
-    if (!values) return values.error();
-    auto config_values = parse_patch(left->at("CONFIG_VALUES_JSON_PATCH_PATH"), module.key, hook.file);
-    if (!config_values) return config_values.error();
-    return HookOutput{std::move(*values), std::move(*config_values)};
+    auto output = read_output(*left, module, hook.file);
+    if (!output) output.error().where = {module.folder / hook.file};
+    return output;
   }
 
   Result<EnabledResult> run_enabled_script(const Module& module, const HookInput& input) override {
     const auto left = execute_with_files(module, "enabled", values_files(input),
                                          {"MODULE_ENABLED_RESULT", "MODULE_ENABLED_REASON"});
     if (!left) return left.error();
-    const std::string& result = left->at("MODULE_ENABLED_RESULT");
+    const std::string_view result = trim(left->at("MODULE_ENABLED_RESULT"));
     if (result != "true" && result != "false") {
       return hook_failed(module, "enabled", "must write true or false to the file $MODULE_ENABLED_RESULT");
     }
-    return EnabledResult{result == "true", left->at("MODULE_ENABLED_REASON")};
+    return EnabledResult{result == "true", std::string{trim(left->at("MODULE_ENABLED_REASON"))}};
   }
 
  private:
@@ -114,23 +112,24 @@ class ProcessHookRunner final : public HookRunner {
 
   // Gives the outputs as the program left them.
   Result<HookFiles> execute_with_files(const Module& module, const std::string& file, HookFiles inputs,
-                                       const std::vector<std::string>& outputs) {
+                                       const std::vector<std::string_view>& outputs) {
     const auto folder = os::TemporaryFolder::create("keelson-hook");
     if (!folder) return folder.error();
-    for (const std::string& variable : outputs) inputs[variable];
+    for (const std::string_view variable : outputs) inputs[variable];
     os::Command command;
     for (const auto& [variable, text] : inputs) {
-      command.environment[variable] = folder->path() / variable;
+      command.environment[std::string{variable}] = folder->path() / variable;
       if (auto written = os::write_file(folder->path() / variable, text); !written) return written.error();
     }
+    inputs.clear();
     const auto printed = execute(module, file, std::move(command));
     if (!printed) return printed.error();
     log_output(module, file, *printed);
     HookFiles left;
-    for (const std::string& variable : outputs) {
+    for (const std::string_view variable : outputs) {
       auto text = os::read_file(runtime_, folder->path() / variable, kMostOutput);
       if (!text) return text.error();
-      left[variable] = trim(*text);
+      left[variable] = std::move(*text);
     }
     return left;
   }
@@ -141,36 +140,6 @@ class ProcessHookRunner final : public HookRunner {
 };
 
 }  // namespace
-
-Result<Hook> parse_hook(const Module& module, const std::string& file, std::string_view config) {
-  const auto parsed = parse_yaml(config);
-  if (!parsed || !parsed->is_object()) {
-    return hook_failed(module, file, "must print its bindings, as YAML or JSON, when given --config");
-  }
-  Hook hook{file};
-  for (const auto& entry : parsed->get_object()) {
-    const std::string name{entry.key()};
-    const Json& value = entry.value();
-    if (name == "configVersion" || name == "settings" || value.is_null() || value == JsonArray{}) continue;
-    if (!includes(bindings_of(module), name)) {
-      return Diagnostic{.code = "unsupported-hook",
-                        .message = format("{} has a `{}` binding, which is not supported", file, name),
-                        .where = {module.folder / file},
-                        .help = "a hook here may have " + join(bindings_of(module), ", ")};
-    }
-    if (!value.is_number()) return hook_failed(module, file, format("must give `{}` a number", name));
-    hook.orders[name] = value.to_number<double>();
-  }
-  return hook;
-}
-
-std::vector<Hook> hooks_for(std::vector<Hook> hooks, const std::string& binding) {
-  std::erase_if(hooks, [&](const Hook& hook) { return !hook.orders.contains(binding); });
-  std::ranges::sort(hooks, {}, [&](const Hook& hook) {
-    return std::pair{hook.orders.at(binding), hook.file};
-  });
-  return hooks;
-}
 
 std::unique_ptr<HookRunner> make_hook_runner(os::Runtime& runtime, const Options& options, Journal& journal) {
   return std::make_unique<ProcessHookRunner>(runtime, options, journal);

@@ -1,26 +1,17 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "operator/config/patch.hpp"
 #include "operator/context.hpp"
+#include "operator/hooks/hook.hpp"
+#include "operator/hooks/hook_metrics.hpp"
+#include "operator/hooks/object_operations.hpp"
 
 // Running hooks and `enabled` scripts, each under the time limit. What they print goes only to the log.
 namespace keelson::modules {
-
-struct Hook {
-  std::string file;                      // Relative to its module's folder.
-  std::map<std::string, double> orders;  // By binding.
-};
-
-// Reads what a hook prints for `--config`.
-Result<Hook> parse_hook(const Module& module, const std::string& file, std::string_view config);
-
-// Those with the binding, in the order in which they run.
-std::vector<Hook> hooks_for(std::vector<Hook> hooks, const std::string& binding);
 
 // What a program finds in $VALUES_PATH and $CONFIG_VALUES_PATH.
 struct HookInput {
@@ -29,6 +20,8 @@ struct HookInput {
 
 struct HookOutput {
   Patch values, config_values;
+  std::vector<ObjectOperation> objects;
+  std::vector<MetricOperation> metrics;
 };
 
 struct EnabledResult {
@@ -41,7 +34,7 @@ class HookRunner {
   virtual ~HookRunner() = default;
 
   virtual Result<std::vector<Hook>> discover(const Module& module) = 0;
-  virtual Result<HookOutput> run(const Module& module, const Hook& hook, const std::string& binding,
+  virtual Result<HookOutput> run(const Module& module, const Hook& hook, std::string contexts,
                                  const HookInput& input) = 0;
   virtual Result<EnabledResult> run_enabled_script(const Module& module, const HookInput& input) = 0;
 };

@@ -5,6 +5,8 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include "base/text.hpp"
+
 namespace keelson::modules {
 
 std::string metrics_of(const Json& status) {
@@ -15,10 +17,14 @@ std::string metrics_of(const Json& status) {
   const auto gauge = [&](const std::string& name, const std::string& help, std::size_t value) {
     gauges(name, help).Add({}).Set(static_cast<double>(value));
   };
-  const auto counter = [&](const std::string& name, const std::string& help, std::string_view field) {
-    auto& family = prometheus::BuildCounter().Name("keelson_operator_" + name).Help(help).Register(registry);
-    for (const Json& total : items_at(status, "totals")) {
-      family.Add({{"step", string_at(total, "step")}, {"module", string_at(total, "module")}})
+  // `subject` is "step" or "hook": the first word of the name, and a label.
+  const auto counter = [&](const std::string& subject, const std::string& field, const std::string& help) {
+    auto& family = prometheus::BuildCounter()
+                       .Name(format("keelson_operator_{}_{}_total", subject, field))
+                       .Help(help)
+                       .Register(registry);
+    for (const Json& total : items_at(status, subject == "step" ? "totals" : "hooks")) {
+      family.Add({{subject, string_at(total, subject)}, {"module", string_at(total, "module")}})
           .Increment(at(total, field).to_number<double>());
     }
   };
@@ -30,9 +36,16 @@ std::string metrics_of(const Json& status) {
   for (const Json& module : items_at(status, "modules")) {
     states.Add({{"module", string_at(module, "name")}, {"state", string_at(module, "state")}}).Set(1);
   }
-  counter("step_runs_total", "Steps that ran to their end", "runs");
-  counter("step_failures_total", "Steps that failed", "failures");
-  counter("step_seconds_total", "Time that steps took", "seconds");
+  auto& lengths = gauges("queue_length", "Binding contexts in each queue");
+  for (const Json& queue : items_at(status, "queues")) {
+    lengths.Add({{"queue", string_at(queue, "name")}}).Set(at(queue, "length").to_number<double>());
+  }
+  counter("step", "runs", "Steps that ran to their end");
+  counter("step", "failures", "Steps that failed");
+  counter("step", "seconds", "Time that steps took");
+  counter("hook", "runs", "Runs of hooks for schedule and kubernetes bindings");
+  counter("hook", "failures", "Such runs that failed");
+  counter("hook", "seconds", "Time that such runs took");
   return prometheus::TextSerializer{}.Serialize(registry.Collect());
 }
 

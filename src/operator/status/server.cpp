@@ -17,6 +17,7 @@ namespace {
 // A loop that does not answer within this is not healthy.
 constexpr Duration kLoopAnswersIn = 5s;
 constexpr std::size_t kServerThreads = 4;
+constexpr const char* kMetricsType = "text/plain; version=0.0.4";
 
 }  // namespace
 
@@ -31,12 +32,13 @@ struct Server::State {
     listener.join();
   }
 
-  void serve(const std::string& path, const Page& page) {
-    http.Get(path, [this, page](const httplib::Request&, httplib::Response& response) {
+  void serve(const std::string& path, const Page& page,
+             std::function<Json()> Sources::*source = &Sources::status) {
+    http.Get(path, [this, page, source](const httplib::Request&, httplib::Response& response) {
       const auto answer = std::make_shared<std::promise<Json>>();
       auto status = answer->get_future();
-      runtime.post([answer, weak = std::weak_ptr{describe}] {
-        if (const auto alive = weak.lock()) answer->set_value((*alive)());
+      runtime.post([answer, source, weak = std::weak_ptr{sources}] {
+        if (const auto alive = weak.lock()) answer->set_value(((*alive).*source)());
       });
       if (status.wait_for(kLoopAnswersIn) == std::future_status::ready) return page(status.get(), response);
       response.status = 503;
@@ -61,8 +63,12 @@ struct Server::State {
       reply.set_content(is_ready ? "ok\n" : "not converged yet\n", "text/plain");
     });
     serve("/metrics", [](const Json& status, httplib::Response& reply) {
-      reply.set_content(metrics_of(status), "text/plain; version=0.0.4");
+      reply.set_content(metrics_of(status), kMetricsType);
     });
+    serve(
+        "/metrics/hooks",
+        [](const Json& text, httplib::Response& reply) { reply.set_content(string_at(text), kMetricsType); },
+        &Sources::hook_metrics);
     serve("/status", [](const Json& status, httplib::Response& reply) {
       reply.set_content(report::json_document(status), "application/json");
     });
@@ -79,15 +85,14 @@ struct Server::State {
 
   os::Runtime& runtime;
   Address address;
-  std::shared_ptr<std::function<Json()>> describe;  // Shared, since a request may be delivered too late.
+  std::shared_ptr<Sources> sources;  // Shared, since a request may be delivered too late.
   httplib::Server http;
   std::atomic<bool> has_ended = false;
   std::thread listener;
 };
 
-Result<Server> Server::start(os::Runtime& runtime, const Address& address, std::function<Json()> describe) {
-  std::unique_ptr<State> state{
-      new State{runtime, address, std::make_shared<std::function<Json()>>(std::move(describe))}};
+Result<Server> Server::start(os::Runtime& runtime, const Address& address, Sources sources) {
+  std::unique_ptr<State> state{new State{runtime, address, std::make_shared<Sources>(std::move(sources))}};
   state->configure();
   if (!state->bind()) {
     return Diagnostic{.code = "cannot-listen",

@@ -9,11 +9,16 @@
 
 namespace keelson::modules {
 
-// Serves /healthz, /readyz, /metrics and /status from threads of its own.
+// Serves /healthz, /readyz, /metrics, /metrics/hooks and /status from threads of its own.
 class Server {
  public:
-  // `describe` gives the status document. It is called on the runtime's thread, and must not wait.
-  static Result<Server> start(os::Runtime& runtime, const Address& address, std::function<Json()> describe);
+  // These are called on the runtime's thread, and must not wait.
+  struct Sources {
+    std::function<Json()> status;
+    std::function<Json()> hook_metrics;  // Their text.
+  };
+
+  static Result<Server> start(os::Runtime& runtime, const Address& address, Sources sources);
 
   Server(Server&&) noexcept;
   ~Server();

@@ -20,6 +20,33 @@ JsonObject error_entry(Diagnostic error, const std::optional<WorkId>& item = std
   return entry;
 }
 
+JsonObject hook_error_entry(Diagnostic error, const QueueStatus& queue) {
+  error.notes.clear();
+  JsonObject entry = error_entry(std::move(error));
+  entry["module"] = queue.hook.module;
+  entry["queue"] = queue.name;
+  return entry;
+}
+
+JsonObject queue_entry(const QueueStatus& queue) {
+  const std::string_view idle_state = queue.length == 0    ? "empty"
+                                      : queue.failures > 0 ? "retrying"
+                                                           : "waiting";
+  return {{"name", queue.name},
+          {"length", queue.length},
+          {"state", queue.is_running ? "running" : idle_state},
+          {"module", queue.hook.module},
+          {"hook", queue.hook.file},
+          {"failures", queue.failures}};
+}
+
+JsonObject with_totals(JsonObject entry, const RunTotals& total) {
+  entry["runs"] = total.runs;
+  entry["failures"] = total.failures;
+  entry["seconds"] = total.seconds;
+  return entry;
+}
+
 JsonObject work_entry(const WorkItem& item, const LeaderStatus& leader_status) {
   const Attempt* failure = leader_status.state.failure_of(item);
   const auto activity = leader_status.activities.find(item.id);
@@ -74,7 +101,10 @@ std::string table_of(const JsonArray& entries, report::Row header, const std::ve
   std::vector<report::Row> rows{std::move(header)};
   for (const Json& entry : entries) {
     rows.emplace_back();
-    for (const std::string& field : fields) rows.back().push_back(string_at(entry, field));
+    for (const std::string& field : fields) {
+      rows.back().push_back(at(entry, field).is_number() ? to_json(at(entry, field))
+                                                         : string_at(entry, field));
+    }
   }
   return "\n" + report::render_table(std::move(rows));
 }
@@ -82,7 +112,7 @@ std::string table_of(const JsonArray& entries, report::Row header, const std::ve
 }  // namespace
 
 Json status_of(const ElectionStatus& election, const Desired& desired, const LeaderStatus* leader_status) {
-  JsonArray errors, modules, work, totals;
+  JsonArray errors, modules, work, totals, queues, hooks;
   for (const auto& problem : {election.problem, desired.layout_problem, desired.config_problem}) {
     if (problem) errors.push_back(error_entry(*problem));
   }
@@ -98,11 +128,14 @@ Json status_of(const ElectionStatus& election, const Desired& desired, const Lea
       modules.push_back(module_entry(name, items, leader_status->state));
     }
     for (const auto& [item, total] : leader_status->totals) {
-      totals.push_back(JsonObject{{"step", to_string(item.step)},
-                                  {"module", item.module},
-                                  {"runs", total.runs},
-                                  {"failures", total.failures},
-                                  {"seconds", total.seconds}});
+      totals.push_back(with_totals({{"step", to_string(item.step)}, {"module", item.module}}, total));
+    }
+    for (const QueueStatus& queue : leader_status->queues) {
+      queues.push_back(queue_entry(queue));
+      for (const Diagnostic& error : queue.errors) errors.push_back(hook_error_entry(error, queue));
+    }
+    for (const auto& [hook, total] : leader_status->hook_totals) {
+      hooks.push_back(with_totals({{"hook", hook.file}, {"module", hook.module}}, total));
     }
   }
   // A standby is ready, or a rolling update could never replace the leader.
@@ -117,7 +150,9 @@ Json status_of(const ElectionStatus& election, const Desired& desired, const Lea
                     {"modules", modules},
                     {"work", work},
                     {"errors", errors},
-                    {"totals", totals}};
+                    {"totals", totals},
+                    {"queues", queues},
+                    {"hooks", hooks}};
 }
 
 std::string render_status(const Json& status) {
@@ -125,6 +160,8 @@ std::string render_status(const Json& status) {
   text += table_of(items_at(status, "modules"), {"MODULE", "STATE", "REASON"}, {"name", "state", "reason"});
   text += table_of(items_at(status, "work"), {"STEP", "MODULE", "STATE", "WAITS FOR", "ACTIVITY"},
                    {"step", "module", "state", "waitsFor", "activity"});
+  text += table_of(items_at(status, "queues"), {"QUEUE", "LENGTH", "STATE", "MODULE", "HOOK"},
+                   {"name", "length", "state", "module", "hook"});
   for (const Json& error : items_at(status, "errors")) {
     const std::string_view module = text_at(error, "module");
     const Diagnostic diagnostic{

@@ -3,15 +3,12 @@
 #include <map>
 #include <string>
 
+#include "operator/bindings/dispatcher.hpp"
+#include "operator/status/totals.hpp"
 #include "operator/steps/work.hpp"
 
 // What /status says, which is never a value. All pure.
 namespace keelson::modules {
-
-struct RunTotals {
-  std::size_t runs = 0, failures = 0;
-  double seconds = 0;
-};
 
 // What only a leader has.
 struct LeaderStatus {
@@ -19,6 +16,8 @@ struct LeaderStatus {
   std::map<WorkId, std::string> activities;  // Of the items that are under way.
   std::map<WorkId, RunTotals> totals;
   bool has_converged = false;
+  std::vector<QueueStatus> queues;
+  std::map<HookId, RunTotals> hook_totals;  // Of the runs that came from queues.
 };
 
 struct ElectionStatus {

@@ -12,7 +12,8 @@ cluster::Target managed_modules_target(const Context& context) {
 }
 
 std::string stored_text(const ManagedModule& record) {
-  return format("{}{}", record.has_app ? "app" : "hooks", record.enabled_by_config_map ? ",config-map" : "");
+  return format("{}{}{}", record.has_app ? "app" : "hooks", record.enabled_by_config_map ? ",config-map" : "",
+                record.under_maintenance ? ",maintenance" : "");
 }
 
 // Only the one key is sent, since modules are installed side by side. A null `text` removes it.
@@ -61,7 +62,8 @@ Result<ManagedModules> load_managed_modules(const Context& context) {
   ManagedModules managed;
   for (const auto& entry : members_at(*stored, "data")) {
     const auto words = split(text_at(entry.value()), ',');
-    managed[std::string{entry.key()}] = {includes(words, "app"), includes(words, "config-map")};
+    managed[std::string{entry.key()}] = {includes(words, "app"), includes(words, "config-map"),
+                                         includes(words, "maintenance")};
   }
   return managed;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "operator/retry.hpp"
 
 namespace keelson::modules {
 namespace {
@@ -14,12 +15,6 @@ constexpr std::ptrdiff_t kItemsAtOnce = 4;
 
 // Bounds a fight with a controller that keeps changing a field back.
 constexpr Duration kBetweenHealings = 500ms;
-
-// 1 s, 2 s, 4 s, ... 32 s, each with up to a tenth of jitter.
-Duration pause_after(int failures, std::mt19937_64& random) {
-  const Duration pause = 1s * (1 << std::clamp(failures - 1, 0, 5));
-  return pause + pause * static_cast<int>(random() % 100) / 1000;
-}
 
 }  // namespace
 
@@ -33,11 +28,16 @@ Reconciler::Reconciler(Context context, ConfigWatcher& config_watcher, ManagedMo
                        ++state_.drift[item];
                        changed_.notify_all();
                      }),
-      worker_(context, config_watcher, state_, drift_watcher_),
+      worker_(context, config_watcher, state_, drift_watcher_,
+              [this](const WorkId& item) {
+                not_before_.erase(item);
+                changed_.notify_all();
+              }),
       tasks_(context.loop()) {
   // Any change may mend any failure.
   config_watcher_.on_change = [this] {
     not_before_.clear();
+    worker_.dispatcher().retry_now();
     changed_.notify_all();
   };
 }
@@ -65,6 +65,9 @@ std::optional<Instant> Reconciler::reconcile() {
       next = std::min(next.value_or(pause->second), pause->second);
     }
   }
+  const bool is_in_a_round = std::ranges::count(items, WorkId{Step::AfterAll}, &WorkItem::id) > 0;
+  const auto is_healing = [](const auto& entry) { return entry.first.step == Step::Heal; };
+  worker_.dispatcher().hold_global_hooks(is_in_a_round && !std::ranges::all_of(running_, is_healing));
   const auto precedes_modules = [](const WorkItem& item) { return item.id.step <= Step::Crds; };
   const bool has_crds = std::ranges::none_of(items, precedes_modules);
   if (!std::exchange(has_crds_, has_crds) && has_crds) context_.journal.info("all CRDs are established");
@@ -101,9 +104,7 @@ void Reconciler::start(const WorkItem& item) {
 }
 
 void Reconciler::record_result(const WorkItem& item, const Done& done, Duration took) {
-  RunTotals& total = totals_[item.id];
-  ++total.runs;
-  total.seconds += std::chrono::duration<double>{took}.count();
+  totals_[item.id].count(done.has_value(), took);
   Attempt& attempt = state_.attempts[item.id];
   if (done) {
     attempt = {.input = item.input, .drift = item.drift, .succeeded = true};
@@ -114,7 +115,6 @@ void Reconciler::record_result(const WorkItem& item, const Done& done, Duration 
     if (item.id.step == Step::Heal) not_before_[item.id] = context_.loop().now() + kBetweenHealings;
     return;
   }
-  ++total.failures;
   const bool is_news = attempt.errors != done.error();
   attempt = {.input = item.input, .errors = done.error(), .failures = attempt.failures + 1};
   const Duration pause = pause_after(attempt.failures, context_.loop().random());
@@ -141,7 +141,11 @@ void Reconciler::on_converged() {
 }
 
 LeaderStatus Reconciler::leader_status() const {
-  LeaderStatus status{.state = state_, .totals = totals_, .has_converged = has_converged_};
+  LeaderStatus status{.state = state_,
+                      .totals = totals_,
+                      .has_converged = has_converged_,
+                      .queues = worker_.dispatcher().status(),
+                      .hook_totals = worker_.dispatcher().totals()};
   for (const auto& [id, running] : running_) status.activities[id] = running.activity;
   return status;
 }

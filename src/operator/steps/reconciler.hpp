@@ -20,6 +20,7 @@ class Reconciler {
   void run();
 
   LeaderStatus leader_status() const;
+  const HookMetrics& hook_metrics() const { return worker_.hook_metrics(); }
 
  private:
   struct Running {

@@ -48,11 +48,14 @@ class WorkListBuilder {
     return found != state_.drift.end() ? found->second : 0;
   }
 
+  bool has_succeeded(const WorkId& id, const std::string& input) const {
+    const auto last = state_.attempts.find(id);
+    return last != state_.attempts.end() && last->second.succeeded && last->second.input == input;
+  }
+
   // False if it is done already.
   bool add(const WorkId& id, const std::string& input, const std::string& waits_for) {
-    const auto last = state_.attempts.find(id);
-    const bool is_done = last != state_.attempts.end() && last->second.succeeded &&
-                         last->second.input == input && last->second.drift == drift_of(id);
+    const bool is_done = has_succeeded(id, input) && state_.attempts.at(id).drift == drift_of(id);
     if (!is_done) items_.push_back({id, input, drift_of(id), waits_for});
     return !is_done;
   }
@@ -122,8 +125,11 @@ class WorkListBuilder {
     std::vector<std::string> unfinished;
     for (std::size_t i = 0; i < enabled_.size(); ++i) {
       const Module& module = *enabled_[i];
-      const auto input = format("{} {} {}", module.stamp, desired_.config->edits_of(module.key), shared_);
-      if (add({Step::Install, module.name}, input, held_by_)) unfinished.push_back(module.name);
+      const WorkId id{Step::Install, module.name};
+      const auto input = format("{} {} {} {}", module.stamp, desired_.config->edits_of(module.key), shared_,
+                                desired_.config->under_maintenance.contains(module.key));
+      // A module whose hooks keep changing its values would otherwise hold up the later ones for ever.
+      if (add(id, input, held_by_) && !has_succeeded(id, input)) unfinished.push_back(module.name);
       const bool ends_its_order = i + 1 == enabled_.size() || enabled_[i + 1]->order != module.order;
       if (ends_its_order && !unfinished.empty()) hold("module " + some_of(unfinished));
     }
@@ -137,7 +143,10 @@ class WorkListBuilder {
     for (const auto& [name, record] : state_.managed) {
       const WorkId id{Step::Heal, name};
       if (!record.has_app || (state_.selection && !state_.is_enabled(name))) continue;
-      if (can_start({Step::Install, name})) continue;
+      const bool is_left_alone = desired_.config
+                                     ? desired_.config->under_maintenance.contains(values_key(name))
+                                     : record.under_maintenance;
+      if (is_left_alone || can_start({Step::Install, name})) continue;
       // After a restart its install will look at it soon enough, unless something is in the way.
       if (!state_.attempts.contains(id) && !is_stuck) continue;
       add(id, "", can_start({Step::Crds, name}) ? "its CRDs" : "");

@@ -50,6 +50,7 @@ struct Attempt {
 struct ManagedModule {
   bool has_app = false;
   bool enabled_by_config_map = false;
+  bool under_maintenance = false;  // For when there is no usable ConfigMap to say so.
   bool operator==(const ManagedModule&) const = default;
 };
 
@@ -72,9 +73,11 @@ struct ReconcileState {
   std::optional<Selection> selection;
   ManagedModules managed;
   Patch global_patch;
-  int round = 0;  // Grows when afterAll hooks change the global values.
+  int round = 0;  // Grows when a hook that comes after beforeAll changes the global values.
   std::map<WorkId, Attempt> attempts;
-  std::map<WorkId, int> drift;  // How often the cluster was seen to drift from what the item had done.
+
+  // How often what the item had done was outdated: by the cluster or, for an install, by a hook's values.
+  std::map<WorkId, int> drift;
 
   bool is_enabled(const std::string& module) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "client/state.hpp"
 #include "operator/steps/managed_modules.hpp"
 
 namespace keelson::modules {
@@ -10,9 +11,6 @@ namespace {
 
 // How often hooks that come after may change the values, and so have everything run again.
 constexpr int kMostReruns = 5;
-
-Done as_done(Diagnostics errors) { return errors.empty() ? Done{} : Done{std::move(errors)}; }
-Done as_done(const Result<>& result) { return result ? Done{} : Done{Diagnostics{result.error()}}; }
 
 Done never_settles(const Module& module, std::string_view binding) {
   return Diagnostics{{.code = "values-never-settle",
@@ -23,7 +21,7 @@ Done never_settles(const Module& module, std::string_view binding) {
 // An empty bundle is an error to the engine, and removing the app would take its PersistentVolumeClaims,
 // which pruning keeps.
 Result<Bundle, Diagnostics> placeholder_bundle(const Module& module) {
-  if (module.content == Content::Chart) {
+  if (module.content == Content::Chart || module.content == Content::Templates) {
     return Bundle::parse(
         format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: keelson.{}.empty}}}}", module.name));
   }
@@ -33,21 +31,41 @@ Result<Bundle, Diagnostics> placeholder_bundle(const Module& module) {
                       .help = "to remove its objects, disable it"}};
 }
 
+std::string why_not_flagged(const Module& module, const Flags& flags) {
+  if (flags.contains(module.key)) return module.key + "Enabled is false";
+  return format("{}Enabled is not set in the shared values.yaml or the ConfigMap{}", module.key,
+                module.has_own_flag ? "; the module's own values.yaml does not count" : "");
+}
+
+Result<bool> has_been_deployed(Apps& apps) {
+  const auto app = apps.history();
+  if (!app) return app.error().code == "no-such-app" ? Result<bool>{false} : app.error();
+  return std::ranges::count(app->revisions, AppState::Deployed, &AppRevision::state) > 0;
+}
+
 }  // namespace
 
 Done Worker::run(const WorkId& id, const Layout* layout, std::string& activity) {
   const Module* module = layout != nullptr ? layout->find(id.module) : nullptr;
   Apps apps{context_, id.module, [&](const std::string& object) { activity = "waiting for " + object; }};
+  const auto alone = [&](const std::function<Done()>& step) {
+    return dispatcher().excluding_main_queue(id.module, step);
+  };
   switch (id.step) {
-    case Step::BeforeAll: return run_hooks(layout->global, {"onStartup", "beforeAll"}, activity);
+    case Step::BeforeAll: return alone([&] { return before_all(layout->global, activity); });
     case Step::Select: return select(*layout);
     case Step::Crds: return ensure_crds(*module, apps);
-    case Step::Remove: return remove(id.module, module, apps, activity);
-    case Step::Install: return install(*module, apps, activity);
+    case Step::Remove: return alone([&] { return remove(id.module, module, apps, activity); });
+    case Step::Install: return alone([&] { return install(*module, apps, activity); });
     case Step::Heal: return heal(id.module, apps);
-    case Step::AfterAll: return after_all(layout->global, activity);
+    case Step::AfterAll: return alone([&] { return after_all(layout->global, activity); });
   }
   return {};
+}
+
+Done Worker::before_all(const Module& global, std::string& activity) {
+  if (auto started = start_up(global, activity); !started) return started;
+  return hooks_.run_all(global, "beforeAll", activity);
 }
 
 Done Worker::select(const Layout& layout) {
@@ -56,9 +74,7 @@ Done Worker::select(const Layout& layout) {
   for (const Module& module : layout.modules) {
     const auto flag = flags.find(module.key);
     if (flag == flags.end() || !flag->second) {
-      selection.reasons[module.name] =
-          format("{}Enabled is {}", module.key,
-                 flag == flags.end() ? "not set in the shared values.yaml or the ConfigMap" : "false");
+      selection.reasons[module.name] = why_not_flagged(module, flags);
       continue;
     }
     Result<EnabledResult> answer = EnabledResult{.enabled = true};
@@ -66,7 +82,7 @@ Done Worker::select(const Layout& layout) {
       // With its values file broken, the script could turn off a module that should stay.
       answer = module.problem
                    ? Result<EnabledResult>{*module.problem}
-                   : context_.hooks.run_enabled_script(module, input_for(module, selection.enabled));
+                   : context_.hooks.run_enabled_script(module, hooks_.input_for(module, selection.enabled));
     }
     if (!answer) {
       answer.error().message = format("module {}: {}", module.name, answer.error().message);
@@ -90,12 +106,12 @@ void Worker::take_selection(Selection selection) {
     const WorkId& id = entry.first;
     return !id.module.empty() && state_.is_enabled(id.module) == (id.step == Step::Remove);
   });
+  hooks_.forget_disabled();
   std::vector<std::string> left;
   for (auto& [name, module_state] : modules_) {
-    if (name.empty() || state_.is_enabled(name)) continue;
+    if (state_.is_enabled(name)) continue;
     left.push_back(name);
-    // Its delete hooks may need what its other hooks have found out.
-    module_state = {.patch = state_.managed.contains(name) ? std::move(module_state.patch) : Patch{}};
+    module_state = {};
   }
   for (const std::string& name : left) drift_watcher_.forget(name);
 }
@@ -136,42 +152,93 @@ Done Worker::install(const Module& module, Apps& apps, std::string& activity) {
   if (auto valid = check_section(module, config_watcher_.current().config->section(module.key)); !valid) {
     return as_done(valid);
   }
+  if (auto started = start_up(module, activity); !started) return started;
+  const WorkId id{Step::Install, module.name};
+  const int drift = state_.drift[id];
   for (int run = 0; run < kMostReruns; ++run) {
-    if (auto ran = run_hooks(module, {"onStartup", "beforeHelm"}, activity); !ran) return ran;
-    const Json deployed_with = own_values(module);
+    if (auto ran = hooks_.run_all(module, "beforeHelm", activity); !ran) return ran;
+    const Json deployed_with = hooks_.own_values(module);
     if (auto deployed = deploy(module, apps); !deployed) return deployed;
-    if (auto ran = run_hooks(module, {"afterHelm"}, activity); !ran) return ran;
-    if (own_values(module) == deployed_with) return {};
+    if (auto ran = hooks_.run_all(module, "afterHelm", activity); !ran) return ran;
+    // If a hook in another queue has changed them, the install is due again anyway.
+    if (hooks_.own_values(module) == deployed_with || state_.drift[id] != drift) return {};
   }
   return never_settles(module, "afterHelm");
 }
 
+Done Worker::start_up(const Module& module, std::string& activity) {
+  if (auto ran = hooks_.run_all(module, "onStartup", activity); !ran) return ran;
+  // Only a module that is listed gets removed, which is what stops its bindings.
+  if (!module.name.empty() && hooks_.has_bindings(module)) {
+    if (auto stored = manage(module, false); !stored) return as_done(stored);
+  }
+  return hooks_.start_bindings(module, activity);
+}
+
+Result<> Worker::manage(const Module& module, bool needs_app) {
+  const Config& config = *config_watcher_.current().config;
+  const bool has_app = state_.managed.contains(module.name) && state_.managed.at(module.name).has_app;
+  return manage_module(context_, state_.managed, module.name,
+                       {has_app || needs_app, config.flags.contains(module.key),
+                        config.under_maintenance.contains(module.key)});
+}
+
+// Gives the release, if it is now the module's app and its record is still to be removed.
+Result<std::optional<HelmRelease>, Diagnostics> Worker::take_over(const Module& module, Apps& apps) {
+  const bool is_chart = module.content == Content::Chart || module.content == Content::Templates;
+  if (!is_chart || modules_[module.name].has_no_helm_release) return std::optional<HelmRelease>{};
+  auto release = find_helm_release(context_, module.name);
+  if (!release) return Diagnostics{release.error()};
+  if (*release) {
+    if (auto stored = manage(module, true); !stored) return Diagnostics{stored.error()};
+    const auto is_adopted = adopt_helm_release(apps);
+    if (!is_adopted) return is_adopted.error();
+    if (*is_adopted) return std::move(*release);
+  }
+  modules_[module.name].has_no_helm_release = true;
+  return std::optional<HelmRelease>{};
+}
+
 Done Worker::deploy(const Module& module, Apps& apps) {
-  if (auto valid = check_values(module, own_values(module), Completeness::Whole); !valid)
+  const auto release = take_over(module, apps);
+  if (!release) return release.error();
+  const bool has_app = state_.managed.contains(module.name) && state_.managed.at(module.name).has_app;
+  if (has_app && config_watcher_.current().config->under_maintenance.contains(module.key)) {
+    const auto is_installed = has_been_deployed(apps);
+    if (!is_installed) return Diagnostics{is_installed.error()};
+    if (*is_installed) return as_done(manage(module, true));
+  }
+
+  if (auto valid = check_values(module, hooks_.own_values(module), Completeness::Whole); !valid)
     return as_done(valid);
-  auto bundle = apps.render(module, input_for(module, enabled_modules()).values);
+  auto bundle = apps.render(module, hooks_.input_for(module).values);
   if (!bundle) return bundle.error();
-  if (!*bundle && state_.managed.contains(module.name) && state_.managed.at(module.name).has_app) {
+  if (!*bundle && has_app) {
     auto placeholder = placeholder_bundle(module);
     if (!placeholder) return placeholder.error();
     *bundle = std::move(*placeholder);
   }
-  const ManagedModule record{bundle->has_value(),
-                             config_watcher_.current().config->flags.contains(module.key)};
-  if (auto stored = manage_module(context_, state_.managed, module.name, record); !stored) {
-    return as_done(stored);
-  }
-  if (!*bundle) return {};
+  if (auto stored = manage(module, bundle->has_value()); !stored) return as_done(stored);
+  return *bundle ? apply_module(module, apps, std::move(**bundle), *release) : Done{};
+}
 
+Done Worker::apply_module(const Module& module, Apps& apps, Bundle bundle,
+                          const std::optional<HelmRelease>& release) {
+  const bool is_as_helm_left_it = release && is_rendering_of(*release, bundle.contents().objects);
   const WorkId healing{Step::Heal, module.name};
   const int drift = state_.drift[healing];
   modules_[module.name].revision.reset();
-  Applied applied = apply_and_watch(module.name, [&] { return apps.apply(std::move(**bundle)); });
+  Applied applied = apply_and_watch(module.name, [&] {
+    return apps.apply(std::move(bundle), is_as_helm_left_it ? ChartHooks::Skip : ChartHooks::Run);
+  });
   if (!applied.errors.empty()) return std::move(applied.errors);
   modules_[module.name].revision = applied.revision;
   state_.attempts[healing] = {.drift = drift, .succeeded = true};
   if (applied.changes > 0)
     announce("ModuleApplied", module.name, format("changed {}", count_of(applied.changes, "object")));
+  if (!release) return {};
+  if (auto retired = retire_helm_release(context_, *release); !retired) return as_done(retired);
+  announce("ModuleAdopted", module.name, "took over its Helm release");
   return {};
 }
 
@@ -209,106 +276,32 @@ Done Worker::remove(const std::string& name, const Module* module, Apps& apps, s
   const auto run_delete_hooks = [&](const std::string& binding) -> Done {
     if (module == nullptr) return {};
     if (module->problem && !module->hooks.empty()) return Diagnostics{*module->problem};
-    return run_hooks(*module, {binding}, activity);
+    return hooks_.run_all(*module, binding, activity);
   };
+  if (module != nullptr && !module->problem) hooks_.list_for_delete_hooks(*module, activity);
   if (auto ran = run_delete_hooks("beforeDeleteHelm"); !ran) return ran;
   if (state_.managed.at(name).has_app) {
     if (auto removed = as_done(apps.remove().errors); !removed) return removed;
   }
   if (auto ran = run_delete_hooks("afterDeleteHelm"); !ran) return ran;
+  hooks_.stop_bindings(name);
   if (auto released = release_module(context_, state_.managed, name); !released) return as_done(released);
   modules_.erase(name);
+  hooks_.forget_disabled();
   announce("ModuleRemoved", name, "removed");
   return {};
 }
 
 Done Worker::after_all(const Module& global, std::string& activity) {
-  const auto effect = [&] {
-    const Desired& desired = config_watcher_.current();
-    return std::pair{own_values(global),
-                     effective_flags(*desired.layout, *desired.config, state_.global_patch)};
-  };
   if (unsettled_rounds_ >= kMostReruns) {
     unsettled_rounds_ = 0;
     return never_settles(global, "afterAll");
   }
-  const auto before = effect();
-  Done ran = run_hooks(global, {"afterAll"}, activity);
-  unsettled_rounds_ = effect() == before ? 0 : unsettled_rounds_ + 1;
+  const auto before = hooks_.effect_of_patches(global);
+  Done ran = hooks_.run_all(global, "afterAll", activity);
+  unsettled_rounds_ = hooks_.effect_of_patches(global) == before ? 0 : unsettled_rounds_ + 1;
   if (unsettled_rounds_ > 0) ++state_.round;
   return ran;
-}
-
-Done Worker::run_hooks(const Module& module, const std::vector<std::string>& bindings,
-                       std::string& activity) {
-  if (modules_[module.name].hooks_stamp != module.stamp) {
-    activity = "asking the hooks for their bindings";
-    auto hooks = context_.hooks.discover(module);
-    if (!hooks) return Diagnostics{hooks.error()};
-    modules_[module.name].hooks = std::move(*hooks);
-    modules_[module.name].hooks_stamp = module.stamp;
-  }
-  for (const std::string& binding : bindings) {
-    for (const Hook& hook : hooks_for(modules_[module.name].hooks, binding)) {
-      const bool runs_once = binding == "onStartup";
-      if (runs_once && modules_[module.name].started.contains(hook.file)) continue;
-      activity = format("running {} for {}", hook.file, binding);
-      const auto output = context_.hooks.run(module, hook, binding, input_for(module, enabled_modules()));
-      if (!output) return Diagnostics{output.error()};
-      if (auto taken = take_output(module, hook, *output); !taken) return as_done(taken);
-      if (runs_once) modules_[module.name].started.insert(hook.file);
-    }
-  }
-  activity.clear();
-  return {};
-}
-
-// A patch that breaks the schema is not kept.
-Result<> Worker::take_output(const Module& module, const Hook& hook, const HookOutput& output) {
-  Result<> taken = output.config_values.empty() ? Result<>{} : save_config(module, output.config_values);
-  Patch patch = patch_of(module);
-  extend_patch(patch, output.values);
-  if (taken && !output.values.empty()) {
-    taken = check_values(module, values_of(module, *config_watcher_.current().config, patch),
-                         Completeness::Partial);
-  }
-  if (taken) patch_of(module) = std::move(patch);
-  if (!taken) taken.error().message = format("after {}: {}", hook.file, taken.error().message);
-  return taken;
-}
-
-Result<> Worker::save_config(const Module& module, const Patch& patch) {
-  // A new ConfigMap in place of a lost one would disable all that the lost one enabled.
-  const auto needs_config_map = [](const auto& entry) { return entry.second.enabled_by_config_map; };
-  if (!config_watcher_.current().has_config_map && std::ranges::any_of(state_.managed, needs_config_map)) {
-    return Diagnostic{.code = "bad-config-map",
-                      .message = format("ConfigMap {} has been deleted", context_.options.config_map),
-                      .help = "create it again; an empty one resets everything"};
-  }
-  return config_watcher_.save(module, patch);
-}
-
-Patch& Worker::patch_of(const Module& module) {
-  return module.name.empty() ? state_.global_patch : modules_[module.name].patch;
-}
-
-Json Worker::own_values(const Module& module) {
-  return values_of(module, *config_watcher_.current().config, patch_of(module));
-}
-
-HookInput Worker::input_for(const Module& module, const std::vector<std::string>& enabled) {
-  const Desired& desired = config_watcher_.current();
-  JsonObject values, config_values;
-  for (const Module* section : {&desired.layout->global, &module}) {
-    values[section->key] = own_values(*section);
-    config_values[section->key] = desired.config->section(section->key);
-  }
-  make_at(values["global"], "enabledModules") = to_array(enabled);
-  return {std::move(values), std::move(config_values)};
-}
-
-std::vector<std::string> Worker::enabled_modules() const {
-  return state_.selection ? state_.selection->enabled : std::vector<std::string>{};
 }
 
 void Worker::announce(std::string_view reason, const std::string& module, std::string_view what) {

@@ -26,6 +26,6 @@ inline Result<Layout> layout_of(const Files& files) {
 
 inline Json yaml(std::string_view text) { return parse_yaml(text).value(); }
 
-inline Config config_of(std::string_view data) { return parse_config(yaml(data), "config").value(); }
+inline Config config_of(std::string_view data) { return parse_config(yaml(data), "config", {}).value(); }
 
 }  // namespace keelson::modules

@@ -4,7 +4,6 @@
 #include "loopback/folder.hpp"
 #include "operator/apps/apps.hpp"
 #include "operator/config/scan.hpp"
-#include "operator/hooks/runner.hpp"
 #include "operator/status/address.hpp"
 #include "unit/operator/files.hpp"
 
@@ -60,7 +59,8 @@ TEST(ModuleLayout, KeepsAModulesFaultToItself) {
   const Layout layout =
       layout_of({{"a/values.yaml", "a: [1"}, {"b/templates/x.yaml", ""}, {"c/manifests/x.yaml", ""}}).value();
   EXPECT_EQ(layout.find("a")->problem.value().where.file, "/modules/a/values.yaml");
-  EXPECT_EQ(layout.find("b")->problem.value().code, "bad-module");
+  EXPECT_FALSE(layout.find("b")->problem);
+  EXPECT_EQ(layout.find("b")->content, Content::Templates);
   EXPECT_FALSE(layout.find("c")->problem);
   EXPECT_EQ(layout.find("c")->content, Content::Manifests);
 }
@@ -98,25 +98,6 @@ TEST(ModuleScan, KeepsAModuleWhoseLinkIsBroken) {
   const Layout layout = read_layout(scan({folder.path()}, {}).value(), reader_of({})).value();
   EXPECT_EQ(layout.modules.at(0).problem.value().code, "unreadable-modules");
   EXPECT_EQ(scan({folder / "gone"}, {}).error().code, "unreadable-modules");
-}
-
-TEST(HookBindings, RunByNumberThenName) {
-  const Module module{.name = "m"};
-  const std::vector hooks{parse_hook(module, "a", "configVersion: v1\nbeforeHelm: 10").value(),
-                          parse_hook(module, "c", R"({"beforeHelm": 2, "schedule": []})").value(),
-                          parse_hook(module, "b", "beforeHelm: 2").value(),
-                          parse_hook(module, "d", "afterHelm: 1").value()};
-  EXPECT_THAT(hooks_for(hooks, "beforeHelm"),
-              ElementsAre(Field(&Hook::file, "b"), Field(&Hook::file, "c"), Field(&Hook::file, "a")));
-}
-
-TEST(HookBindings, AreRefusedByNameWhenUnsupported) {
-  for (const char* binding : {"schedule", "kubernetes", "beforeAll"}) {
-    const Diagnostic error = parse_hook({.name = "m"}, "hooks/h", format("{}: [{{}}]", binding)).error();
-    EXPECT_THAT(error.message, HasSubstr(format("hooks/h has a `{}` binding", binding)));
-  }
-  EXPECT_FALSE(parse_hook({.name = "m"}, "h", "hello"));
-  EXPECT_FALSE(parse_hook({.name = "m"}, "h", "beforeHelm: first"));
 }
 
 TEST(ListenAddress, IsAHostAndAPort) {

@@ -53,7 +53,7 @@ TEST(ModuleConfig, IsRefusedWithoutQuotingAValue) {
       {"{mEnabled: 'true', m: 'replicas: 6'}", "m.replicas must be at most 5"},
       {"{mEnabled: 'true', m: 'internal: {token: hunter2}'}", "m.internal is not in the schema"}};
   for (const auto& [data, expected] : cases) {
-    const auto config = parse_config(yaml(data), "c");
+    const auto config = parse_config(yaml(data), "c", {});
     const Diagnostic error = config ? check_config(*config, with_schemas(), "c").error() : config.error();
     EXPECT_THAT(error.message, testing::HasSubstr(expected));
     EXPECT_THAT(error.message, testing::Not(testing::HasSubstr("hunter2")));
@@ -99,6 +99,30 @@ TEST(ValuesPatch, LeavesTheSameValuesWhenItsHookRunsAgain) {
     apply_patch(values, "m", patch);
     EXPECT_EQ(values, yaml("{list: [1, 2, 3], new: {a/b: 1}}"));
   }
+}
+
+TEST(ModuleMaintenance, IsOneWordUnlessAModuleHasThatKey) {
+  EXPECT_THAT(config_of("{aMaintenance: NoResourceReconciliation, bMaintenance: ''}").under_maintenance,
+              testing::ElementsAre("a"));
+  const Json data = yaml("nodeMaintenance: 'size: 1'");
+  EXPECT_THAT(parse_config(data, "config", {}).error().message,
+              testing::HasSubstr("nodeMaintenance must be \"NoResourceReconciliation\" or empty"));
+  const Layout layout = layout_of({{"node-maintenance/x", ""}}).value();
+  EXPECT_EQ(parse_config(data, "config", layout).value().section("nodeMaintenance"), yaml("size: 1"));
+}
+
+TEST(ValuesRequiredForHelm, AreNeededOnlyOnceTheValuesAreWhole) {
+  const Layout layout = layout_of({{"m/Chart.yaml", ""}, {"m/openapi/values.yaml", R"(
+x-required-for-helm: [key, tls]
+properties:
+  key: {type: string}
+  tls: {type: object, x-required-for-helm: cert, properties: {cert: {type: string}}}
+)"}}).value();
+  const Module& module = layout.modules.at(0);
+  EXPECT_TRUE(check_values(module, yaml("tls: {}"), Completeness::Partial));
+  EXPECT_THAT(check_values(module, yaml("tls: {}"), Completeness::Whole).error().message,
+              testing::AllOf(testing::HasSubstr("m.key"), testing::HasSubstr("m.tls.cert")));
+  EXPECT_TRUE(check_values(module, yaml("{key: k, tls: {cert: c}}"), Completeness::Whole));
 }
 
 }  // namespace

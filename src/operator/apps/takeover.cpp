@@ -1,0 +1,76 @@
+#include "operator/apps/takeover.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "app/adopt/helm_record.hpp"
+#include "base/text.hpp"
+#include "cluster/resources.hpp"
+#include "manifest/hooks.hpp"
+#include "manifest/reader.hpp"
+
+namespace keelson::modules {
+namespace {
+
+bool is_adoption(const AppRevision& revision) { return revision.description.starts_with("adoption of "); }
+
+// addon-operator adds labels to what Helm renders, and keelson adds the namespace.
+std::multiset<std::string> comparable_bodies(const Objects& objects) {
+  std::multiset<std::string> bodies;
+  for (const Object& object : objects) {
+    if (hook_of(object)) continue;
+    Json body = object.body;
+    erase_at(body, "metadata.labels");
+    erase_at(body, "metadata.namespace");
+    bodies.insert(to_canonical_json(body));
+  }
+  return bodies;
+}
+
+}  // namespace
+
+Result<std::optional<HelmRelease>> find_helm_release(const Context& context, const std::string& module) {
+  const auto listed =
+      context.api.list({cluster::resources::kSecrets, context.options.ns, "owner=helm,name=" + module});
+  if (!listed) return explain(listed.error(), "look for Helm release " + module);
+  const auto& secrets = listed->items;
+  // Helm would install afresh after a first install that failed, and after an uninstall.
+  const auto was_installed = [](const Json& secret) {
+    return label(secret, "status") == "deployed" || label(secret, "status") == "superseded";
+  };
+  if (std::ranges::none_of(secrets, was_installed)) return std::optional<HelmRelease>{};
+  const Json& latest = *std::ranges::max_element(
+      secrets, {}, [](const Json& secret) { return parse_integer(label(secret, "version")); });
+  if (label(latest, "status") == "uninstalled") return std::optional<HelmRelease>{};
+
+  HelmRelease release;
+  for (const Json& secret : secrets) release.secrets.push_back(string_at(secret, "metadata.name"));
+  if (label(latest, "status") == "deployed") {
+    release.manifest = string_at(app::decode_release(latest).value_or(nullptr), "manifest");
+  }
+  return std::optional{std::move(release)};
+}
+
+Result<bool, Diagnostics> adopt_helm_release(Apps& apps) {
+  const auto app = apps.history();
+  if (!app && app.error().code != "no-such-app") return Diagnostics{app.error()};
+  if (app && !std::ranges::all_of(app->revisions, is_adoption)) return is_adoption(app->revisions.front());
+  Applied adopted = apps.adopt();
+  if (adopted.errors.empty()) return true;
+  if (adopted.errors.front().code == "no-objects") return false;
+  return std::move(adopted.errors);
+}
+
+bool is_rendering_of(const HelmRelease& release, const Objects& rendered) {
+  return comparable_bodies(read_manifests(release.manifest, "").objects) == comparable_bodies(rendered);
+}
+
+Result<> retire_helm_release(const Context& context, const HelmRelease& release) {
+  for (const std::string& name : release.secrets) {
+    const auto removed = context.api.remove({cluster::resources::kSecrets, context.options.ns, name});
+    if (!removed) return explain(removed.error(), "delete Secret " + name);
+  }
+  return {};
+}
+
+}  // namespace keelson::modules
