@@ -56,12 +56,11 @@ if(NOT KEELSON_BUILD_PROGRAM)
   return()
 endif()
 
+# The static program also needs each of these in packaging/static/archives, or built by make-sysroot there.
 find_package(CLI11 REQUIRED)
 find_package(pugixml REQUIRED)
 find_library(JQ_LIBRARY jq REQUIRED)
-# Only Abseil's copy of cctz has a static archive, so the static program needs <absl/time/time.h> for zones.
 find_package(absl REQUIRED)
-find_library(CCTZ_LIBRARY cctz REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
@@ -70,7 +69,7 @@ keelson_layer(sandbox PUBLIC keelson_kube PRIVATE keelson_health OpenSSL::SSL)
 keelson_layer(rehearsal PUBLIC keelson_client keelson_report keelson_sandbox PRIVATE pugixml::pugixml)
 
 keelson_layer(operator PUBLIC keelson_client keelson_report
-              PRIVATE PkgConfig::httplib PkgConfig::prometheus absl::time ${CCTZ_LIBRARY} ${JQ_LIBRARY})
+              PRIVATE PkgConfig::httplib PkgConfig::prometheus absl::time ${JQ_LIBRARY})
 
 keelson_layer(cli PUBLIC keelson_operator keelson_rehearsal PRIVATE CLI11::CLI11)
 

@@ -1,12 +1,9 @@
 #include "base/utf8.hpp"
 
-#include <iconv.h>
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <cstdint>
-
-#include "base/scope_exit.hpp"
+#include <array>
 
 namespace keelson {
 
@@ -45,20 +42,27 @@ std::string mend_utf8(std::string_view bytes) {
   return text.append(bytes);
 }
 
+// Not with iconv, which needs a plugin for UTF-16 that the static program cannot load.
 std::optional<std::string> from_utf16(std::string_view bytes) {
   if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) return std::nullopt;
-  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  const ScopeExit release{[&] { ::iconv_close(converter); }};
-  std::string units{bytes};
-  units.resize(units.size() + units.size() % 2);  // As after `echo >> file`.
-  std::string text(units.size() / 2 * 3, '\0');
-  char *in = units.data(), *out = text.data();
-  std::size_t unread = units.size(), room = text.size();
-  for (; ::iconv(converter, &in, &unread, &out, &room) != 0 && unread > 0; in += 2, unread -= 2, room -= 3) {
-    out = std::copy_n("\uFFFD", 3, out);
+  const std::size_t high = bytes.starts_with('\xFF') ? 1 : 0;
+  // The last byte may be missing, as after `echo >> file`.
+  const auto byte = [&](std::size_t at) {
+    return at < bytes.size() ? static_cast<unsigned char>(bytes[at]) : 0;
+  };
+  const auto unit = [&](std::size_t at) { return byte(at + high) * 0x100 + byte(at + 1 - high); };
+  std::string text;
+  for (std::size_t at = 2; at < bytes.size(); at += 2) {
+    utf8proc_int32_t point = unit(at);
+    if ((point & 0xFC00) == 0xD800 && (unit(at + 2) & 0xFC00) == 0xDC00) {
+      at += 2;
+      point = 0x10000 + (point - 0xD800) * 0x400 + (unit(at) - 0xDC00);
+    }
+    if (!utf8proc_codepoint_valid(point)) point = kReplacementCharacter;
+    std::array<utf8proc_uint8_t, 4> encoded{};
+    const auto length = utf8proc_encode_char(point, encoded.data());
+    text.append(encoded.begin(), encoded.begin() + length);
   }
-  text.resize(text.size() - room);
   return text;
 }
 

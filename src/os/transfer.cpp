@@ -1,6 +1,9 @@
 #include "os/transfer.hpp"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
+#include <system_error>
 #include <utility>
 
 #include "base/limits.hpp"
@@ -36,7 +39,31 @@ ErrorKind kind_of_failure(CURLcode code, std::string_view detail, bool connected
   }
 }
 
-std::string reason_for_failure(CURL* handle, CURLcode code, std::string_view detail, bool by_proxy) {
+// Null if the system has none. The static program runs on systems other than the one that built its curl.
+const char* system_authorities_file() {
+  static constexpr std::array kFiles{
+      "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Alpine, Arch
+      "/etc/pki/tls/certs/ca-bundle.crt",                   // Red Hat, Amazon Linux
+      "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
+      "/etc/ssl/ca-bundle.pem",                             // SUSE
+      "/etc/ssl/cert.pem",                                  // Alpine
+  };
+  static const auto found = std::ranges::find_if(kFiles, [](const char* file) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(file, ignored);
+  });
+  return found != kFiles.end() ? *found : nullptr;
+}
+
+bool lacks_authorities(const Route& route) {
+  return route.authority_certificates.empty() && system_authorities_file() == nullptr &&
+         !environment("SSL_CERT_FILE") && !environment("SSL_CERT_DIR");
+}
+
+std::string reason_for_failure(CURL* handle, CURLcode code, std::string_view detail, const Route& route) {
+  if (code == CURLE_PEER_FAILED_VERIFICATION && lacks_authorities(route)) {
+    return "this machine has no certificate authorities: install ca-certificates, or set SSL_CERT_FILE";
+  }
   if (contains(detail, "wrong version number")) return "it does not speak TLS";
   if (code == CURLE_SSL_CACERT_BADFILE) return "the certificate authority is not a PEM certificate";
   if (code == CURLE_SSL_CERTPROBLEM || contains(detail, "private key")) {
@@ -48,7 +75,7 @@ std::string reason_for_failure(CURL* handle, CURLcode code, std::string_view det
   curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &number);
   if (code == CURLE_COULDNT_CONNECT) {
     return (number != 0 ? describe_errno(static_cast<int>(number)) : "cannot connect") +
-           (by_proxy ? " (at the proxy)" : "");
+           (route.proxy.empty() ? "" : " (at the proxy)");
   }
   return std::string{detail.empty() ? curl_easy_strerror(code) : trim(detail)};
 }
@@ -125,14 +152,15 @@ void Transfer::set_route(const Route& route) {
     set(CURLOPT_CONNECT_TO, connect_to_.get());
   }
 
-  const auto system_file = environment("SSL_CERT_FILE");
-  if (system_file) set(CURLOPT_PROXY_CAINFO, system_file->c_str());
+  const auto chosen_file = environment("SSL_CERT_FILE");
+  const char* const system_file = chosen_file ? chosen_file->c_str() : system_authorities_file();
+  set(CURLOPT_PROXY_CAINFO, system_file);
   if (route.skip_verification || !route.authority_certificates.empty()) {
     // The system's authorities must not be trusted as well, and take long to load.
     set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   } else {
-    if (system_file) set(CURLOPT_CAINFO, system_file->c_str());
+    set(CURLOPT_CAINFO, system_file);
     if (const auto folder = environment("SSL_CERT_DIR")) set(CURLOPT_CAPATH, folder->c_str());
   }
   if (!route.authority_certificates.empty()) set_pem(CURLOPT_CAINFO_BLOB, route.authority_certificates);
@@ -207,7 +235,7 @@ void Transfer::finish(CURLcode code) {
   if (code != CURLE_OK && response_.status != 401) {
     const std::string_view detail = error_text_.data();
     fail({kind_of_failure(code, detail, connected_),
-          reason_for_failure(handle(), code, detail, !request_.route->proxy.empty())});
+          reason_for_failure(handle(), code, detail, *request_.route)});
   }
   ended_ = true;
   changed_.notify_all();
