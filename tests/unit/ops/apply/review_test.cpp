@@ -16,7 +16,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Objects numbered_settings(int count, std::string_view value = "1") {
+Objects numbered_settings(int count, const Json& value = "1") {
   Objects objects;
   for (int i = 0; i < count; ++i)
     objects.push_back(with(config_map("default", format("c{}", i)), "data.v", value));
