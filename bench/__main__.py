@@ -3,17 +3,20 @@
 import argparse
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+from .charts import CHARTS, Charts
 from .heat import Failure, Heat, run_heat
 from .module_hooks import HookCost, measure_hooks
 from .module_operator import Cost, measure_operator
 from .sandbox import fresh_sandbox
 from .table import figures, medians, ratios
-from .tools import TOOLS
+from .tools import TOOLS, can_install
 from .workloads import GENERATED, Workload, published, with_slow_pods
 
 REST_SECONDS = 2
+WORKLOADS = [*GENERATED, *(charts.name for charts in CHARTS)]
 
 
 def count(text: str) -> int:
@@ -35,10 +38,10 @@ def parser_for(name: str, description: str) -> argparse.ArgumentParser:
 
 
 def comparison_options(words: list[str]) -> argparse.Namespace:
-    parser = parser_for("./dev bench", "Times keelson, kubectl, Helm and the server's own limit, each on a "
+    parser = parser_for("./dev bench", "Times keelson, its peers and the server's own limit, each on a "
                                        "fresh sandbox. See also: ./dev bench operator --help")
     add = parser.add_argument
-    add("workloads", nargs="*", metavar="WORKLOAD", help=f"{', '.join(GENERATED)}; all, unless -f is given")
+    add("workloads", nargs="*", metavar="WORKLOAD", help=f"{', '.join(WORKLOADS)}; all, unless -f is given")
     add("-f", dest="paths", type=Path, action="append", default=[], metavar="PATH",
         help="a file or folder of manifests, as one more workload; repeatable")
     add("--tools", type=lambda text: list(dict.fromkeys(text.split(","))), default=[],
@@ -48,28 +51,35 @@ def comparison_options(words: list[str]) -> argparse.Namespace:
     add("--pod-start", type=amount, default=2000, metavar="MS", help="how long a Pod takes to start (2000)")
     add("--limit", type=count, default=240, metavar="SECONDS", help="when a tool is given up on (240)")
     options = parser.parse_intermixed_args(words)
-    for what, chosen, known in (("workload", options.workloads, list(GENERATED)),
-                                ("tool", options.tools, list(TOOLS))):
+    for what, chosen, known in (("workload", options.workloads, WORKLOADS),
+                                ("tool", options.tools, TOOLS)):
         if unknown := [name for name in chosen if name not in known]:
             parser.error(f"there is no {what} {unknown[0]!r}; choose from {', '.join(known)}")
     return options
 
 
-def tools_for(workload: Workload, chosen: list[str]) -> list[str]:
-    return [tool for tool in chosen or workload.tools if tool != "floor" or workload.has_floor]
+def tools_for(workload: Workload | Charts, chosen: list[str]) -> list[str]:
+    return [tool for tool in chosen or workload.tools if can_install(tool, workload)]
+
+
+def chosen_workloads(options: argparse.Namespace) -> list[Workload | Charts]:
+    names = options.workloads or ([] if options.paths else WORKLOADS)
+    manifests = [GENERATED[name]() for name in names if name in GENERATED]
+    manifests += [published(path) for path in options.paths]
+    return [*(with_slow_pods(workload, options.pod_start / 1000) for workload in manifests),
+            *(replace(charts, pod_start_ms=options.pod_start) for charts in CHARTS if charts.name in names)]
 
 
 def compare(words: list[str]) -> int:
     options = comparison_options(words)
-    workloads = [GENERATED[name]() for name in options.workloads or ([] if options.paths else GENERATED)]
-    workloads += [published(path) for path in options.paths]
+    workloads = chosen_workloads(options)
     if len({workload.name for workload in workloads}) < len(workloads):
         raise ValueError("two workloads have the same name")
     if not any(tools_for(workload, options.tools) for workload in workloads):
-        raise ValueError("the floor can install only fleet and fleet-x10")
+        raise ValueError("none of those tools can install those workloads")
 
     heats: dict[tuple[str, str], list[Heat]] = {}
-    for workload in [with_slow_pods(workload, options.pod_start / 1000) for workload in workloads]:
+    for workload in workloads:
         # The tools take turns, so that a machine which slows down does so for all of them.
         for number in range(1, options.repeat + 1):
             for tool in tools_for(workload, options.tools):

@@ -1,4 +1,4 @@
-"""One tool, one workload, one cluster: an install, and then the same command again."""
+"""One tool, one workload, one cluster: an install, the same command again, and for charts a changed value."""
 
 import os
 import signal
@@ -6,12 +6,14 @@ import subprocess
 import time
 from dataclasses import dataclass
 
+from .charts import Charts
 from .objects import plural_of
 from .sandbox import Sandbox
-from .tools import TOOLS, Recipe
+from .tools import Recipe, recipe_for
 from .workloads import Workload
 
 MOST_RUNS = 30
+STEPS = ("install", "no-op", "one change")
 
 
 @dataclass(frozen=True)
@@ -76,16 +78,24 @@ def count_missing(sandbox: Sandbox, workload: Workload) -> int:
                not in live for o in workload.objects)
 
 
-def run_heat(sandbox: Sandbox, tool: str, workload: Workload, limit: int, rest: float) -> Heat:
+def run_heat(sandbox: Sandbox, tool: str, workload: Workload | Charts, limit: int, rest: float) -> Heat:
     """Before each step the control plane gets `rest` seconds to fall quiet."""
-    recipe = TOOLS[tool](sandbox, workload, limit)
+    recipe = recipe_for(tool, sandbox, workload, limit)
     heat: Heat = {}
-    for step in ("install", "no-op"):
+    for step in STEPS:
+        if step == "one change":
+            if not recipe.change:
+                break
+            recipe.change()
         time.sleep(rest)
         # One run is keelson's promise.
         heat[step] = until_ready(sandbox, recipe, limit, 1 if tool == "keelson" else MOST_RUNS)
         if isinstance(heat[step], Failure):
             return heat
-    if workload.objects and (missing := count_missing(sandbox, workload)):
+    if isinstance(workload, Charts):
+        if not sandbox.kubectl("get", "pods", "--output=name",
+                               f"--selector=changed=once,app.kubernetes.io/instance={workload.name}-0"):
+            return {"install": Failure("it reported success, but no Pod has the changed value")}
+    elif workload.objects and (missing := count_missing(sandbox, workload)):
         return {"install": Failure(f"it reported success, but {missing} of the objects are not there")}
     return heat

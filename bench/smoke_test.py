@@ -3,13 +3,14 @@
 import unittest
 from dataclasses import replace
 
-from .heat import Failure, Heat, Measure, count_missing, run_heat, until_ready
+from .charts import Charts
+from .heat import STEPS, Failure, Heat, Measure, count_missing, run_heat, until_ready
 from .module_hooks import measure_hooks
 from .module_operator import measure_operator
 from .objects import stream_of
 from .sandbox import Sandbox, fresh_sandbox
 from .table import figures, medians, ratios
-from .tools import TOOLS, Recipe
+from .tools import CHART_TOOLS, MANIFEST_TOOLS, Recipe
 from .workloads import fleet, platform, published, with_slow_pods
 
 LIMIT = 120
@@ -22,19 +23,25 @@ class OnASandbox(unittest.TestCase):
     def setUpClass(cls) -> None:
         cls.sandbox = cls.enterClassContext(fresh_sandbox("keelson", latency_ms=2))
 
-    def assert_measured(self, heat: Heat) -> None:
-        self.assertEqual(list(heat), ["install", "no-op"], heat)
+    def assert_measured(self, heat: Heat, steps: tuple[str, ...] = ("install", "no-op")) -> None:
+        self.assertEqual(tuple(heat), steps, heat)
         for result in heat.values():
             assert isinstance(result, Measure), result
             self.assertGreater(min(result.seconds, result.runs, result.peak_mib), 0)
 
     def test_each_tool_installs_a_fleet(self) -> None:
-        for tool in TOOLS:
+        for tool in MANIFEST_TOOLS:
             with self.subTest(tool):
                 workload = fleet(f"for-{tool}", crds=1, config_maps=2, instances=2, tools=())
                 self.assert_measured(run_heat(self.sandbox, tool, workload, LIMIT, rest=0))
                 absent = workload.objects[-1] | {"metadata": {"name": "absent"}}
                 self.assertEqual(count_missing(self.sandbox, replace(workload, objects=[absent])), 1)
+
+    def test_each_tool_installs_and_changes_a_chart(self) -> None:
+        for tool in CHART_TOOLS:
+            with self.subTest(tool):
+                charts = Charts(f"chart-for-{tool}", tools=(), subcharts=1, crds=1, items=1)
+                self.assert_measured(run_heat(self.sandbox, tool, charts, LIMIT, rest=0), STEPS)
 
     def test_a_bundle_from_a_file_gets_slow_pods_and_is_installed(self) -> None:
         generated = platform("small", operators=1, crds_each=1, sections=1, instances_each=1)

@@ -3,7 +3,9 @@
 from dataclasses import astuple
 from statistics import median
 
-from .heat import Failure, Heat, Measure
+from .heat import STEPS, Failure, Heat, Measure
+
+PEERS = ("kubectl", "helm", "helmfile")
 
 Results = dict[tuple[str, str, str], Measure | Failure]  # By workload, step and tool.
 
@@ -12,7 +14,7 @@ def medians(heats: dict[tuple[str, str], list[Heat]]) -> Results:
     """`heats` is by workload and tool. A step that failed in any heat has failed."""
     results: Results = {}
     for workload in dict.fromkeys(name for name, _ in heats):
-        for step in ("install", "no-op"):
+        for step in STEPS:
             for tool in (tool for name, tool in heats if name == workload):
                 outcomes = [heat[step] for heat in heats[workload, tool] if step in heat]
                 rows = [astuple(outcome) for outcome in outcomes if isinstance(outcome, Measure)]
@@ -54,7 +56,7 @@ def ratios(results: Results) -> str:
             continue
         others = {name: result for (*where, name), result in measured.items() if where == [workload, step]}
         found: dict[str, str] = {}
-        if peers := [(others[name].seconds, name) for name in ("kubectl", "helm") if name in others]:
+        if peers := [(others[name].seconds, name) for name in PEERS if name in others]:
             seconds, peer = min(peers)
             found[f"time of the faster peer ({peer}) / keelson's"] = ratio(seconds, ours.seconds)
         if step == "install" and "floor" in others:

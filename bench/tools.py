@@ -2,10 +2,13 @@
 
 import base64
 import json
+import os
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from .charts import CHANGE, Charts, Release
 from .objects import Object, path_of, stream_of
 from .sandbox import Sandbox
 from .workloads import Workload, kind_of
@@ -17,6 +20,7 @@ FLOOR_WIDTH = 64
 class Recipe:
     install: list[str]
     then_wait: list[str] | None = None  # For a tool that does not wait by itself.
+    change: Callable[[], None] | None = None  # Edits one value, for a third step.
 
 
 def bundle_file(sandbox: Sandbox, workload: Workload) -> str:
@@ -75,6 +79,45 @@ def floor(sandbox: Sandbox, workload: Workload, limit: int) -> Recipe:
     return Recipe(["sh", "-c", f'{curl} "$0" && {curl} "$1"', *map(str, batches)])
 
 
-TOOLS: dict[str, Callable[[Sandbox, Workload, int], Recipe]] = {
-    "keelson": keelson, "kubectl": kubectl, "helm": helm, "floor": floor,
-}
+def keelson_on_charts(sandbox: Sandbox, releases: list[Release], limit: int) -> list[str]:
+    stack = releases[0].values.with_name("keelson.yaml")
+    sources = [{"name": one.name, "chart": str(one.chart), "valuesFiles": [str(one.values)]}
+               for one in releases]
+    stack.write_text(json.dumps({"apiVersion": "keelson.dev/v1", "kind": "Stack", "name": releases[0].name,
+                                 "sources": sources}))
+    return [sandbox.keelson, "apply", "--stack", str(stack), f"--timeout={limit}s"]
+
+
+def helm_on_charts(sandbox: Sandbox, releases: list[Release], limit: int) -> list[str]:
+    commands = (["helm", "upgrade", "--install", one.name, str(one.chart), f"--values={one.values}", "--wait",
+                 f"--timeout={limit}s"] for one in releases)
+    return ["sh", "-c", " && ".join(map(shlex.join, commands))]
+
+
+def helmfile_on_charts(sandbox: Sandbox, releases: list[Release], limit: int) -> list[str]:
+    """It runs all releases at once, unless HELMFILE_CONCURRENCY says how many."""
+    file = releases[0].values.with_name("helmfile.yaml")
+    file.write_text(json.dumps({
+        "helmDefaults": {"wait": True, "timeout": limit, "createNamespace": False},
+        "releases": [{"name": one.name, "chart": str(one.chart), "values": [str(one.values)]}
+                     for one in releases]}))
+    return ["helmfile", "sync", f"--file={file}", "--skip-deps",
+            f"--concurrency={os.environ.get('HELMFILE_CONCURRENCY', 0)}"]
+
+
+MANIFEST_TOOLS = {"keelson": keelson, "kubectl": kubectl, "helm": helm, "floor": floor}
+CHART_TOOLS = {"keelson": keelson_on_charts, "helm": helm_on_charts, "helmfile": helmfile_on_charts}
+TOOLS = list(MANIFEST_TOOLS | CHART_TOOLS)
+
+
+def can_install(tool: str, workload: Workload | Charts) -> bool:
+    if isinstance(workload, Charts):
+        return tool in CHART_TOOLS
+    return tool in MANIFEST_TOOLS and (tool != "floor" or workload.has_floor)
+
+
+def recipe_for(tool: str, sandbox: Sandbox, workload: Workload | Charts, limit: int) -> Recipe:
+    if isinstance(workload, Workload):
+        return MANIFEST_TOOLS[tool](sandbox, workload, limit)
+    releases = workload.write(sandbox.folder)
+    return Recipe(CHART_TOOLS[tool](sandbox, releases, limit), change=lambda: releases[0].add_values(CHANGE))
