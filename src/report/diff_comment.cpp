@@ -23,7 +23,8 @@ constexpr std::array<std::string_view, 5> kCommentVerbs{"prune", "replace", "mig
 // In bytes. Together they leave most of a comment for the diffs.
 constexpr std::size_t kRoomForLosses = 15'000, kRoomForErrors = 6000, kRoomForTable = 6000,
                       kRoomForList = 1500;
-constexpr std::size_t kLeastRoomForObject = 1200, kLongestCommentLine = 300, kFieldsListed = 20;
+constexpr std::size_t kLeastRoomForObject = 1200, kLeastRoomForFold = 2 * kLeastRoomForObject;
+constexpr std::size_t kLongestCommentLine = 300, kFieldsListed = 20;
 
 using Differences = std::vector<const Difference*>;
 
@@ -186,7 +187,8 @@ std::string folds_part(const std::map<std::string, Differences>& components, std
     wants.push_back(kAroundAFold);
     for (const std::string& one : folds.back().diffs) wants.back() += one.size();
   }
-  const std::size_t share = std::min(fair_share(wants, room), room);
+  // A few folds that show something are of more use than many that are empty.
+  const std::size_t share = std::min(std::max(fair_share(wants, room), kLeastRoomForFold), room);
   std::vector<std::string> pieces;
   for (const Fold& fold : folds) {
     // Its fence may be longer than was allowed for.

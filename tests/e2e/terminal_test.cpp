@@ -7,6 +7,7 @@
 namespace keelson::e2e {
 namespace {
 
+using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
@@ -104,7 +105,8 @@ TEST_F(Terminal, ConfirmAsksAndTakesNoForAnAnswer) {
     for (const bool agrees : {false, true}) {
       const bool existed = exists("ConfigMap", "one");
       type(expand(format("\"$KEELSON\" {} -f one.yaml -n $NS --confirm", command)));
-      EXPECT_THAT(await_screen("[y/N]"), HasSubstr("/one"));
+      EXPECT_THAT(await_screen("[y/N]"),
+                  AllOf(ContainsRegex("[/\"]one"), HasSubstr("This changes objects in context")));
       press(agrees ? "y" : "n");
       press("Enter");
       await_screen(agrees ? "exit 0" : "exit 1");

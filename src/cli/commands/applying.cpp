@@ -50,11 +50,9 @@ Result<> confirm_plan(const SavedPlan& plan, const OperationFlags& flags) {
     return change.action != Action::Kept && change.action != Action::Skipped;
   };
   if (std::ranges::none_of(shown.changes, writes)) return {};
-  const auto client = Client::connect(flags.connection);
-  if (!client) return client.error();
   const report::Stream err = report::standard_console().err;
   err.write(report::render(shown, err.style));
-  return ask_to_go_on(format("Apply this to {}?", destination_of(*client, flags.app)));
+  return ask_to_go_on(flags);
 }
 
 }  // namespace

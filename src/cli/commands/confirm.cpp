@@ -19,8 +19,11 @@ Result<> validate_confirm(bool confirm) {
                 "in a script, review with `keelson plan --out FILE`, and then pass --plan FILE");
 }
 
-Result<> ask_to_go_on(const std::string& question) {
-  report::standard_console().err.write(format("{} [y/N] ", report::printable_line(question)));
+Result<> ask_to_go_on(const OperationFlags& flags) {
+  const auto client = Client::connect(flags.connection);
+  if (!client) return client.error();
+  report::standard_console().err.write(
+      format("This changes {}.\nGo on? [y/N] ", report::printable_line(destination_of(*client, flags.app))));
   std::string answer;
   std::getline(std::cin, answer);
   answer = lowercase(trim(answer));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string>
-
+#include "cli/commands/operation.hpp"
 #include "cli/parse/command.hpp"
 
 namespace keelson::cli {
@@ -11,7 +10,7 @@ Flag confirm_flag(bool& confirm);
 // An error if --confirm is given and nobody could answer.
 Result<> validate_confirm(bool confirm);
 
-// Asks on the terminal. Anything but yes is an error.
-Result<> ask_to_go_on(const std::string& question);
+// Names the app and the cluster that would change, and asks on the terminal. Anything but yes is an error.
+Result<> ask_to_go_on(const OperationFlags& flags);
 
 }  // namespace keelson::cli

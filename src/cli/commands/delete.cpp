@@ -44,7 +44,7 @@ int run_delete(DeleteArguments arguments) {
                           "delete", operation, " (dry run)");
         code != kSuccess)
       return code;
-    if (const auto confirmed = ask_to_go_on("Delete this?"); !confirmed)
+    if (const auto confirmed = ask_to_go_on(arguments.common); !confirmed)
       return exit_code_of(report_refusal(arguments.common, "delete", {.failures = {{confirmed.error()}}}));
     options.dry_run = false;
     arguments.common.restart_clock();
