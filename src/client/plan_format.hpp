@@ -5,7 +5,7 @@
 
 #include "client/state.hpp"
 
-// The file of a saved plan, as docs/formats.md has it. All pure.
+// The file of a saved plan, as docs/storage.md has it. All pure.
 namespace keelson {
 
 inline constexpr int kPlanFormat = 1;

@@ -6,7 +6,7 @@
 
 #include "os/files.hpp"
 
-// The README and docs/, as their tests read them. docs/architecture.md says how to write a block.
+// The README and docs/, as their tests read them. docs/contributing.md says how to write a block.
 namespace keelson::e2e::docs {
 
 struct Step {

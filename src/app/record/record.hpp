@@ -8,7 +8,7 @@
 #include "engine/plan/apply_state.hpp"
 #include "manifest/source_info.hpp"
 
-// What is remembered of an app, and how a run changes it. All pure; docs/formats.md has the stored form.
+// What is remembered of an app, and how a run changes it. All pure; docs/storage.md has the stored form.
 namespace keelson::app {
 
 inline constexpr std::size_t kRevisionsKept = 10;
