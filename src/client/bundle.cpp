@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "client/state.hpp"
 #include "schema/prepare.hpp"
-#include "sources/ciphertext.hpp"
 #include "sources/load.hpp"
+#include "sources/sops/ciphertext.hpp"
 
 namespace keelson {
 

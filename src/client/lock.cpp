@@ -1,7 +1,7 @@
 #include "keelson/lock.hpp"
 
 #include "keelson/stack.hpp"
-#include "sources/locking.hpp"
+#include "sources/lock/locking.hpp"
 
 namespace keelson {
 

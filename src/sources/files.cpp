@@ -12,7 +12,7 @@
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "os/download.hpp"
-#include "sources/stack.hpp"
+#include "sources/stack/stack.hpp"
 
 namespace keelson::sources {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "manifest/reader.hpp"
 #include "os/files.hpp"
-#include "sources/sops.hpp"
+#include "sources/sops/sops.hpp"
 
 namespace keelson::sources {
 

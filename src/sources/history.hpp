@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "manifest/source_info.hpp"
-#include "sources/chart_contents.hpp"
+#include "sources/charts/chart_contents.hpp"
 
 // What loading must know of an app's earlier runs.
 namespace keelson::sources {

@@ -12,12 +12,12 @@
 #include "manifest/kinds.hpp"
 #include "manifest/namespaces.hpp"
 #include "manifest/selector.hpp"
-#include "sources/charts.hpp"
-#include "sources/ciphertext.hpp"
-#include "sources/components.hpp"
+#include "sources/charts/charts.hpp"
 #include "sources/files.hpp"
-#include "sources/selection.hpp"
+#include "sources/sops/ciphertext.hpp"
 #include "sources/source_reader.hpp"
+#include "sources/stack/components.hpp"
+#include "sources/stack/selection.hpp"
 
 namespace keelson::sources {
 namespace {
@@ -80,7 +80,7 @@ std::vector<Manifests> read_sources(os::Runtime& runtime, const std::vector<Sour
   std::vector<std::string> namespaces;
   namespaces.reserve(sources.size());
   for (const Source& source : sources) namespaces.push_back(source.ns.empty() ? context.ns : source.ns);
-  charts.render(parts, infos, std::move(namespaces), selector, context.rerenders);
+  charts.render(parts, infos, std::move(namespaces), selector);
   for (std::size_t i = 0; i < sources.size(); ++i) readers[i].finish(parts[i], infos[i]);
   return parts;
 }

@@ -10,10 +10,10 @@
 #include "manifest/kinds.hpp"
 #include "manifest/shape.hpp"
 #include "manifest/yaml/parser.hpp"
+#include "sources/charts/value_mask.hpp"
 #include "sources/files.hpp"
 #include "sources/kustomize.hpp"
 #include "sources/renderer.hpp"
-#include "sources/value_mask.hpp"
 
 namespace keelson::sources {
 namespace {

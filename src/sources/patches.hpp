@@ -5,7 +5,7 @@
 
 #include "keelson/inputs.hpp"
 #include "manifest/reader.hpp"
-#include "sources/sops.hpp"
+#include "sources/sops/sops.hpp"
 
 namespace keelson::sources {
 

@@ -3,10 +3,10 @@
 #include <utility>
 #include <vector>
 
+#include "sources/charts/value_mask.hpp"
 #include "sources/files.hpp"
 #include "sources/kustomize.hpp"
 #include "sources/patches.hpp"
-#include "sources/value_mask.hpp"
 
 namespace keelson::sources {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "sources/downloads.hpp"
+#include "sources/lock/downloads.hpp"
 #include "sources/patches.hpp"
-#include "sources/sops.hpp"
+#include "sources/sops/sops.hpp"
 
 namespace keelson::sources {
 

@@ -11,6 +11,19 @@
 #include "report/trace.hpp"
 
 namespace keelson::cli {
+namespace {
+
+// The user has waited for the charts to render too, which is an operation of its own.
+void count_from(Instant started, Outcome& outcome) {
+  const auto elapsed = std::chrono::floor<std::chrono::milliseconds>(Instant::clock::now() - started);
+  if (!outcome.critical_path.empty() && elapsed > outcome.elapsed) {
+    outcome.critical_path.insert(outcome.critical_path.begin(),
+                                 {.activity = "reading the input", .duration = elapsed - outcome.elapsed});
+  }
+  outcome.elapsed = elapsed;
+}
+
+}  // namespace
 
 Flags operation_flags(OperationFlags& flags) {
   Flags all{{.name = "timeout", .help = "Give up after this long; 0 means never", .target = &flags.timeout},
@@ -185,6 +198,7 @@ Outcome perform(const OperationFlags& flags, std::string_view name, const Operat
   if (client && options.suffix.empty() && !flags.output.quiet)
     report::standard_console().err.write(announcement(*client, flags.app));
   Outcome outcome = client ? operation(*client, control) : refused({client.error()}, control);
+  count_from(flags.started, outcome);
   auto written = is_traced && writable ? write_trace(report::chrome_trace(std::move(spans))) : Result<>{};
   if (!written) {
     written.error().severity = Severity::Warning;

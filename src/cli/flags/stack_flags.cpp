@@ -9,7 +9,7 @@
 
 #include "base/text.hpp"
 #include "cli/parse/spelling.hpp"
-#include "sources/stack.hpp"
+#include "sources/stack/stack.hpp"
 
 namespace keelson::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "cli/parse/spelling.hpp"
 #include "keelson/stack.hpp"
-#include "sources/components.hpp"
+#include "sources/stack/components.hpp"
 
 namespace keelson::cli {
 namespace {

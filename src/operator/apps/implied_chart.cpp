@@ -2,7 +2,7 @@
 
 #include "client/state.hpp"
 #include "manifest/yaml/yaml.hpp"
-#include "sources/chart_copy.hpp"
+#include "sources/charts/chart_copy.hpp"
 #include "sources/renderer.hpp"
 
 namespace keelson::modules {

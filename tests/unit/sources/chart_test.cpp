@@ -6,11 +6,11 @@
 #include "base/text.hpp"
 #include "manifest/hooks.hpp"
 #include "manifest/kind_advice.hpp"
-#include "sources/chart_output.hpp"
-#include "sources/earlier_install.hpp"
-#include "sources/input_digest.hpp"
+#include "sources/charts/chart_output.hpp"
+#include "sources/charts/earlier_install.hpp"
+#include "sources/charts/input_digest.hpp"
+#include "sources/charts/template_text.hpp"
 #include "sources/load.hpp"
-#include "sources/template_text.hpp"
 
 namespace keelson::sources {
 namespace {

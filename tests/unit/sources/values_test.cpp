@@ -9,8 +9,8 @@
 #include "loopback/folder.hpp"
 #include "manifest/reader.hpp"
 #include "manifest/yaml/yaml.hpp"
-#include "sources/chart_values.hpp"
-#include "sources/ciphertext.hpp"
+#include "sources/charts/chart_values.hpp"
+#include "sources/sops/ciphertext.hpp"
 
 namespace keelson::sources {
 namespace {
