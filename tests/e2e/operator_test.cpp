@@ -291,7 +291,9 @@ metadata:
 }
 
 TEST_F(Operator, FeedsAChartFromAWatchAndCarriesOutWhatItsHookWrites) {
-  file("modules/shop/templates/note.yaml", note_text("{{ .Chart.Version }} {{ .Values.shop.names }}"));
+  file("modules/shop/templates/note.yaml",
+       note_text("{{ .Files.Get `.extra/word` }} {{ .Chart.Version }} {{ .Values.shop.names }}"));
+  file("modules/shop/.extra/word", "at");
   file("operations", expand(R"(
 operation: CreateOrUpdate
 object: {apiVersion: v1, kind: Service, metadata: {namespace: $NS, name: made}, spec: {ports: [{port: 80}]}}
@@ -318,21 +320,64 @@ echo '{"name": "shop_open", "set": 1}' > "$METRICS_PATH")");
   put("{apiVersion: v1, kind: ConfigMap, metadata: {name: b, labels: {for: $NS}}}");
   configure("shopEnabled: 'true'");
   Replica replica = start();
-  await_text("note", "0.2.0 [b]");
+  await_text("note", "at 0.2.0 [b]");
   EXPECT_EQ(text_at(condition(get("Service", "made"), "Seen"), "reason"), "Hook");
   EXPECT_THAT(fetch(replica, "/metrics/hooks").body,
               HasSubstr(R"(shop_open{hook="hooks/names",module="shop"} 1)"));
 
   put("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {for: $NS}}}");
-  await_text("note", "0.2.0 [a b]");
+  await_text("note", "at 0.2.0 [a b]");
   patch("ConfigMap", "b", "metadata: {labels: {for: null}}");
-  await_text("note", "0.2.0 [a]");
+  await_text("note", "at 0.2.0 [a]");
   EXPECT_TRUE(succeeded(stop(replica)));
+}
+
+TEST_F(Operator, FailsAHookWithThePlaceOfAMalformedLineAndSendsNoneOfTheRest) {
+  file("operations", expand(R"({"operation": "Delete", "kind": "cm", "namespace": "$NS", "name": "note"}
+{"operation": "Delete", "kind": "cm"})"));
+  add_hook("modules/shop/hooks/tidy", "beforeHelm: 1", R"(cp ../../../operations "$KUBERNETES_PATCH_PATH")");
+  put(note_text("kept"));
+  configure("shopEnabled: 'true'");
+  const Replica replica = start();
+  EXPECT_THAT(string_at(await_error(replica, "bad-hook-output"), "message"),
+              HasSubstr("line 2 of what hooks/tidy wrote to $KUBERNETES_PATCH_PATH"));
+  EXPECT_TRUE(exists("ConfigMap", "note"));
+}
+
+TEST_F(Operator, KeepsASnapshotCurrentAcrossALostConnectionAndAnExpiredVersion) {
+  use_fresh_sandbox({.faulty_network = true});
+  add_hook("modules/shop/hooks/names",
+           "kubernetes: [{kind: Secret, group: all, jqFilter: .metadata.name, labelSelector: {matchLabels: "
+           "{for: shop}}}]",
+           R"(jq -c '[.[-1].snapshots.kubernetes[].filterResult]' "$BINDING_CONTEXT_PATH" >> "$TRACE")");
+  const auto add = [&](std::string_view name) {
+    put(format("{{apiVersion: v1, kind: Secret, metadata: {{name: {}, labels: {{for: shop}}}}}}", name));
+  };
+  const auto await_snapshot = [&](const std::string& names) {
+    eventually(names, [&] { return trace().ends_with(names + "\n"); });
+  };
+  add("a");
+  configure("shopEnabled: 'true'");
+  Replica replica = start();
+  converged(replica, {"shop"});
+
+  ASSERT_TRUE(sandbox().cut_connections());
+  add("b");
+  await_snapshot(R"(["a","b"])");
+
+  // A server that has restarted remembers no earlier change, so only a new listing can show these two.
+  replica.process.signal(SIGSTOP);
+  ASSERT_TRUE(sandbox().cut_connections());
+  add("c");
+  remove("Secret", "a");
+  ASSERT_TRUE(sandbox().restart_api_server());
+  replica.process.signal(SIGCONT);
+  await_snapshot(R"(["b","c"])");
 }
 
 TEST_F(Operator, OutlivesJqProgramsThatCrashOrNeverEnd) {
   const std::map<std::string, std::string> filters{
-      {"abort", "[.] | implode"}, {"endless", "def again: again; again"}, {"sound", "env"}};
+      {"abort", "[] | .[100000000] = 1"}, {"endless", "def again: again; again"}, {"sound", "env"}};
   for (const auto& [module, filter] : filters) {
     add_hook(format("modules/{}/hooks/watch", module),
              format(R"(kubernetes: [{{kind: ns, nameSelector: {{matchNames: [default]}}, jqFilter: "{}"}}])",
@@ -341,7 +386,7 @@ TEST_F(Operator, OutlivesJqProgramsThatCrashOrNeverEnd) {
   }
   configure("abortEnabled: 'true', endlessEnabled: 'true', soundEnabled: 'true'");
   Replica replica = start({"--hook-timeout", "3s"});
-  replica.process.await_output("kubernetes[0]: on Namespace/default, jqFilter crashes jq");
+  replica.process.await_output("abort/hooks/watch: kubernetes[0]: on Namespace default, jqFilter crashes jq");
   replica.process.await_output("jqFilter does not end within 3s");
   eventually("the sound hook to run", [&] { return !trace().empty(); });
   EXPECT_EQ(trace(), "{}\n");
@@ -353,7 +398,9 @@ TEST_F(Operator, TakesOverAHelmReleaseWithNoRestartAndNoHook) {
       chart("modules/shop", {{"templates/web.yaml", R"(
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: web}
+metadata:
+  name: web
+  labels: {{ toJson .Values.addedLabels }}
 spec:
   selector: {matchLabels: {app: web}}
   template:
@@ -369,8 +416,10 @@ metadata:
   annotations:
     helm.sh/hook: pre-install,pre-upgrade
 )"},
-                             {"values.yaml", "shop: {}"}});
-  ASSERT_TRUE(succeeded(run("helm", {"install", "shop", shop})));
+                             {"values.yaml", "{shop: {}, addedLabels: {}}"}});
+  // addon-operator has Helm 3, which applies on the client's side, and it labels what Helm has rendered.
+  ASSERT_TRUE(succeeded(run("helm", {"install", "shop", shop, "--server-side=false", "--set",
+                                     "addedLabels.heritage=addon-operator"})));
   const Json web = get("Deployment", "web"), hook = get("ConfigMap", "hook");
   configure("shopEnabled: 'true'");
   Replica replica = start();
@@ -387,6 +436,26 @@ metadata:
   configure("shopEnabled: 'true', shop: 'hidden: true'");
   await_gone("ConfigMap", "note");
   EXPECT_NE(uid_of(get("ConfigMap", "hook")), uid_of(hook));
+}
+
+TEST_F(Operator, TakesOverAHelmReleaseThatItRendersDifferentlyAsAnUpgrade) {
+  const auto hook = [](std::string_view when) {
+    return format(
+        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {0}, annotations: {{helm.sh/hook: {0} }} }} }}",
+        when);
+  };
+  const std::string shop =
+      chart("modules/shop", {{"templates/note.yaml", note_text("{{ .Release.IsUpgrade }}")},
+                             {"templates/install.yaml", hook("pre-install")},
+                             {"templates/upgrade.yaml", hook("pre-upgrade")}});
+  ASSERT_TRUE(succeeded(run("helm", {"install", "shop", shop, "--server-side=false"})));
+  const Json installed = get("ConfigMap", "pre-install");
+  ASSERT_FALSE(installed.is_null());
+  configure("shopEnabled: 'true'");
+  converged(start(), {"shop"});
+  EXPECT_EQ(text_at(get("ConfigMap", "note"), "data.text"), "true");
+  EXPECT_EQ(get("ConfigMap", "pre-install"), installed);
+  EXPECT_TRUE(exists("ConfigMap", "pre-upgrade"));
 }
 
 TEST_F(Operator, HasManifestsThatPassARehearsal) {

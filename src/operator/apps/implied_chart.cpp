@@ -12,7 +12,8 @@ Result<Bundle, Diagnostics> load_implied_chart(const Module& module, const LoadC
   if (!copy) return Diagnostics{copy.error()};
   const std::string chart_file =
       to_yaml(JsonObject{{"apiVersion", "v2"}, {"name", module.name}, {"version", "0.2.0"}});
-  const sources::ChartContents chart{.parts = {{.name = module.name}}};
+  // Whatever the reader of charts would leave out must be copied too, or its objects would be pruned.
+  const sources::ChartContents chart{.parts = {{.name = module.name}}, .has_unread_files = true};
   if (auto copied = sources::copy_chart(module.folder, chart, {{"Chart.yaml", chart_file}}, copy->path());
       !copied) {
     return Diagnostics{copied.error()};

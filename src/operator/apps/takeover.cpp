@@ -30,21 +30,23 @@ std::multiset<std::string> comparable_bodies(const Objects& objects) {
 }  // namespace
 
 Result<std::optional<HelmRelease>> find_helm_release(const Context& context, const std::string& module) {
-  const auto listed =
+  auto listed =
       context.api.list({cluster::resources::kSecrets, context.options.ns, "owner=helm,name=" + module});
   if (!listed) return explain(listed.error(), "look for Helm release " + module);
-  const auto& secrets = listed->items;
+  auto& secrets = listed->items;
   // Helm would install afresh after a first install that failed, and after an uninstall.
   const auto was_installed = [](const Json& secret) {
     return label(secret, "status") == "deployed" || label(secret, "status") == "superseded";
   };
   if (std::ranges::none_of(secrets, was_installed)) return std::optional<HelmRelease>{};
-  const Json& latest = *std::ranges::max_element(
-      secrets, {}, [](const Json& secret) { return parse_integer(label(secret, "version")); });
+  // The latest is retired last, so that a record that is half gone still says what is deployed.
+  std::ranges::sort(secrets, {}, [](const Json& secret) { return parse_integer(label(secret, "version")); });
+  const Json& latest = secrets.back();
   if (label(latest, "status") == "uninstalled") return std::optional<HelmRelease>{};
 
-  HelmRelease release;
-  for (const Json& secret : secrets) release.secrets.push_back(string_at(secret, "metadata.name"));
+  HelmRelease release{.record = {.title = format("Helm release {}/{}", context.options.ns, module)}};
+  for (const Json& secret : secrets)
+    release.record.records.push_back({cluster::target_of(cluster::resources::kSecrets, key_of(secret))});
   if (label(latest, "status") == "deployed") {
     release.manifest = string_at(app::decode_release(latest).value_or(nullptr), "manifest");
   }
@@ -63,14 +65,6 @@ Result<bool, Diagnostics> adopt_helm_release(Apps& apps) {
 
 bool is_rendering_of(const HelmRelease& release, const Objects& rendered) {
   return comparable_bodies(read_manifests(release.manifest, "").objects) == comparable_bodies(rendered);
-}
-
-Result<> retire_helm_release(const Context& context, const HelmRelease& release) {
-  for (const std::string& name : release.secrets) {
-    const auto removed = context.api.remove({cluster::resources::kSecrets, context.options.ns, name});
-    if (!removed) return explain(removed.error(), "delete Secret " + name);
-  }
-  return {};
 }
 
 }  // namespace keelson::modules

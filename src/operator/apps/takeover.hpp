@@ -2,8 +2,8 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "app/adopt/foreign_release.hpp"
 #include "operator/apps/apps.hpp"
 
 // Taking over the Helm release that addon-operator left for a module. The release is adopted, the module is
@@ -11,8 +11,8 @@
 namespace keelson::modules {
 
 struct HelmRelease {
-  std::vector<std::string> secrets;  // Its record.
-  std::string manifest;              // Of its latest revision, if that is deployed.
+  app::ForeignRelease record;  // Only what app::retire() needs.
+  std::string manifest;        // Of its latest revision, if that is deployed.
 };
 
 // None unless there is a release of the module's name that has been installed.
@@ -24,7 +24,5 @@ Result<bool, Diagnostics> adopt_helm_release(Apps& apps);
 
 // Whether Helm would have found nothing to upgrade, and so have run no hook. Pure.
 bool is_rendering_of(const HelmRelease& release, const Objects& rendered);
-
-Result<> retire_helm_release(const Context& context, const HelmRelease& release);
 
 }  // namespace keelson::modules

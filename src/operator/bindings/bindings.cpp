@@ -75,6 +75,9 @@ Result<> Bindings::list(const Module& module, const std::vector<Hook>& hooks) {
       if (auto listed = monitor->wait_until_listed(); !listed) return listed;
     }
   }
+  for (const auto& [id, bound] : fresh) {
+    for (const auto& monitor : bound->monitors) monitor->follow_changes();
+  }
   bound_.merge(fresh);
   return {};
 }
@@ -134,11 +137,11 @@ void Bindings::synchronize(const HookId& id, BoundHook& bound) {
       trigger.is_awaited = binding.is_awaited;
       dispatcher_.trigger(id, binding.queue, std::move(trigger));
     }
-    bound.monitors[i]->follow_changes([this, id, &binding, i](ObjectEvent event) {
+    bound.monitors[i]->on_event = [this, id, &binding, i](ObjectEvent event) {
       Trigger trigger = trigger_of(Trigger::Type::Event, binding, i);
       trigger.event = std::move(event);
       dispatcher_.trigger(id, binding.queue, std::move(trigger));
-    });
+    };
   }
 }
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "operator/bindings/dispatcher.hpp"
-#include "operator/bindings/kind_finder.hpp"
 #include "operator/bindings/shared_watches.hpp"
+#include "operator/hooks/kind_finder.hpp"
 
 namespace keelson::modules {
 
@@ -22,7 +22,7 @@ class Bindings {
   // configuration, just carries on; the module's other hooks are stopped.
   Done start(const Module& module, const std::vector<Hook>& hooks);
 
-  // Only so far that there are snapshots.
+  // Only so far that there are snapshots, which are kept current.
   Result<> list(const Module& module, const std::vector<Hook>& hooks);
 
   void stop(const std::string& module);

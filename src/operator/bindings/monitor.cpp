@@ -40,11 +40,6 @@ Result<> Monitor::wait_until_listed() {
   return unlisted_ == 0 ? Result<>{} : *trouble_;
 }
 
-void Monitor::follow_changes(std::function<void(ObjectEvent)> on_event) {
-  on_event_ = std::move(on_event);
-  following_.set();
-}
-
 // Lists, follows the changes, and lists again whenever some may have been missed.
 void Monitor::spawn_follower(TaskGroup& tasks, cluster::Query query, Lister list, OnSighting on_change) {
   ++unlisted_;
@@ -145,7 +140,7 @@ Result<> Monitor::take(const Sighting& sighting) {
 
 void Monitor::tell(ObjectEvents events) {
   for (ObjectEvent& event : events) {
-    if (on_event_ && binding_.events.contains(event.type)) on_event_(std::move(event));
+    if (on_event && binding_.events.contains(event.type)) on_event(std::move(event));
   }
 }
 

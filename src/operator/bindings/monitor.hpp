@@ -22,8 +22,11 @@ class Monitor {
   // Until the first listing is whole. After that, trouble is only logged.
   Result<> wait_until_listed();
 
-  // The snapshot stays as it was listed until this is called. `on_event` must not wait.
-  void follow_changes(std::function<void(ObjectEvent)> on_event);
+  // The snapshot stays as it was listed until this is called.
+  void follow_changes() { following_.set(); }
+
+  // It must not wait.
+  std::function<void(ObjectEvent)> on_event;
 
   const Snapshot& snapshot() const { return snapshot_; }
 
@@ -50,7 +53,6 @@ class Monitor {
   std::size_t unlisted_ = 0;  // Followers that have not been through their first listing.
   std::optional<Diagnostic> trouble_;
   Signal listing_changed_;
-  std::function<void(ObjectEvent)> on_event_;
   Latch following_;
   std::map<std::string, std::unique_ptr<TaskGroup>> followers_;  // By namespace, or "" for all.
   TaskGroup namespace_follower_;

@@ -19,11 +19,14 @@ bool is_crd_file(const os::Path& path) {
   return name.ends_with(".yaml") && !name.starts_with("doc-") && !name.starts_with('_');
 }
 
+bool is_library_file(const os::Path& path) {
+  const os::Path folders = path.parent_path();
+  return includes(folders, "lib") || includes(folders, "venv");
+}
+
 bool is_hook_file(const os::Path& path, const FileInfo& file) {
   constexpr std::array<std::string_view, 4> kDataFiles{".yaml", ".json", ".md", ".txt"};
-  const os::Path folders = path.parent_path();
-  return file.is_executable && !includes(kDataFiles, path.extension().string()) &&
-         !includes(folders, "lib") && !includes(folders, "venv");
+  return file.is_executable && !includes(kDataFiles, path.extension().string()) && !is_library_file(path);
 }
 
 // The part of a tree that lies in one of its folders.
@@ -123,6 +126,20 @@ void read_module(Module& module, const Tree& tree, const FileReader& read) {
   sort_files(module, tree, "hooks/");
 }
 
+// addon-operator has such hooks compiled into it, so nothing else would tell that they are left out.
+void warn_of_go_hooks(Layout& layout, const Tree& hooks) {
+  const auto source = std::ranges::find_if(hooks.files, [](const auto& file) {
+    return file.first.ends_with(".go") && !is_library_file(file.first);
+  });
+  if (source == hooks.files.end()) return;
+  layout.warnings.push_back(
+      {.severity = Severity::Warning,
+       .code = "unsupported-hook",
+       .message = "hooks that are Go source are not run",
+       .where = {hooks.root / source->first},
+       .help = "a hook must be an executable that prints its bindings when given --config"});
+}
+
 // "020-cert-manager" is cert-manager, of order 20.
 Module named_after(std::string_view folder) {
   Module module;
@@ -180,6 +197,7 @@ Result<> add_modules(Layout& layout, const Tree& tree, const Json& shared, const
     if (!section) return section.error();
     module.defaults = *section;
     read_module(module, subtree(tree, folder), read);
+    warn_of_go_hooks(layout, subtree(tree, folder + "/hooks"));
     layout.stamp += module.name + module.stamp + module.crd_stamp;
     layout.modules.push_back(std::move(module));
   }
@@ -225,6 +243,7 @@ Result<Layout> read_layout(const Trees& trees, const FileReader& read) {
 
   if (auto schemas = read_schemas(layout.global, trees.global_hooks, read); !schemas) return schemas.error();
   sort_files(layout.global, trees.global_hooks, "");
+  warn_of_go_hooks(layout, trees.global_hooks);
   if (layout.global.problem) return *layout.global.problem;
   layout.stamp = short_digest(layout.stamp + layout.global.stamp + to_canonical_json(*shared));
   return layout;

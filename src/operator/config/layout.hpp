@@ -56,6 +56,8 @@ struct Module {
 
   // These concern only a module that is enabled.
   std::optional<Diagnostic> problem, crd_problem;
+
+  bool is_chart() const { return content == Content::Chart || content == Content::Templates; }
 };
 
 using Flags = std::map<std::string, bool>;  // Which modules are switched on or off, by key.

@@ -253,7 +253,7 @@ std::string field_term(std::string_view field, std::string_view test, std::strin
 Result<Hook> parse_hook(const Module& module, const std::string& file, std::string_view config) {
   const Location where{module.folder / file};
   const auto refuse = [&](std::string_view why) {
-    return Diagnostic{.code = "bad-hook-config",
+    return Diagnostic{.code = "hook-failed",
                       .message = format("the --config of {} cannot be used: {}", file, why),
                       .where = where};
   };
@@ -282,9 +282,14 @@ Result<Hook> parse_hook(const Module& module, const std::string& file, std::stri
     }
   }
   if (bindings.empty()) return hook;
-  if (text_or(*parsed, "configVersion", "v1") != "v1") return refuse("configVersion must be v1");
-  if (auto read = read_bindings(hook, Json(std::move(bindings))); !read) return refuse(read.error());
-  return hook;
+  const auto read = text_or(*parsed, "configVersion", "v1") == "v1"
+                        ? read_bindings(hook, bindings)
+                        : Parsed<>{std::string{"configVersion must be v1"}};
+  // A hook that has only lifecycle bindings may say anything under `settings`, and must go on running.
+  if (read || !(bindings.contains("schedule") || bindings.contains("kubernetes"))) return hook;
+  Diagnostic refusal = refuse(read.error());
+  refusal.code = "bad-hook-config";
+  return refusal;
 }
 
 std::vector<Hook> hooks_for(std::vector<Hook> hooks, const std::string& binding) {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "operator/bindings/crontab.hpp"
 #include "operator/config/layout.hpp"
+#include "operator/hooks/crontab.hpp"
 
 // What a hook prints for `--config`. All pure.
 namespace keelson::modules {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "operator/bindings/kind_finder.hpp"
 #include "operator/context.hpp"
+#include "operator/hooks/kind_finder.hpp"
 #include "operator/hooks/object_operations.hpp"
 
 namespace keelson::modules {

@@ -3,8 +3,8 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
-#include <cstdlib>
 #include <list>
 #include <optional>
 
@@ -154,8 +154,9 @@ bool serve_jq(const std::string& path) {
   if (::connect(connection.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) return false;
   limit_resource(RLIMIT_DATA, kMostJqMemory);
   limit_resource(RLIMIT_CORE, 0);
-  // So that `env` shows no credentials, and ~/.jq is not read.
-  ::clearenv();
+  // So that `env` shows no credentials, and ~/.jq is not read. jq would crash on the null that clearenv()
+  // leaves.
+  *environ = nullptr;
 
   os::Runtime runtime;
   LineSocket socket{runtime, std::move(connection)};

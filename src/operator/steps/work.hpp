@@ -80,6 +80,9 @@ struct ReconcileState {
   std::map<WorkId, int> drift;
 
   bool is_enabled(const std::string& module) const;
+  bool has_app(const std::string& module) const {
+    return managed.contains(module) && managed.at(module).has_app;
+  }
 
   // Null unless this very item has been tried and has failed.
   const Attempt* failure_of(const WorkItem& item) const;

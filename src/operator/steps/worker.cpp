@@ -21,7 +21,7 @@ Done never_settles(const Module& module, std::string_view binding) {
 // An empty bundle is an error to the engine, and removing the app would take its PersistentVolumeClaims,
 // which pruning keeps.
 Result<Bundle, Diagnostics> placeholder_bundle(const Module& module) {
-  if (module.content == Content::Chart || module.content == Content::Templates) {
+  if (module.is_chart()) {
     return Bundle::parse(
         format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: keelson.{}.empty}}}}", module.name));
   }
@@ -177,16 +177,14 @@ Done Worker::start_up(const Module& module, std::string& activity) {
 
 Result<> Worker::manage(const Module& module, bool needs_app) {
   const Config& config = *config_watcher_.current().config;
-  const bool has_app = state_.managed.contains(module.name) && state_.managed.at(module.name).has_app;
   return manage_module(context_, state_.managed, module.name,
-                       {has_app || needs_app, config.flags.contains(module.key),
+                       {state_.has_app(module.name) || needs_app, config.flags.contains(module.key),
                         config.under_maintenance.contains(module.key)});
 }
 
 // Gives the release, if it is now the module's app and its record is still to be removed.
 Result<std::optional<HelmRelease>, Diagnostics> Worker::take_over(const Module& module, Apps& apps) {
-  const bool is_chart = module.content == Content::Chart || module.content == Content::Templates;
-  if (!is_chart || modules_[module.name].has_no_helm_release) return std::optional<HelmRelease>{};
+  if (!module.is_chart() || modules_[module.name].has_no_helm_release) return std::optional<HelmRelease>{};
   auto release = find_helm_release(context_, module.name);
   if (!release) return Diagnostics{release.error()};
   if (*release) {
@@ -202,7 +200,7 @@ Result<std::optional<HelmRelease>, Diagnostics> Worker::take_over(const Module& 
 Done Worker::deploy(const Module& module, Apps& apps) {
   const auto release = take_over(module, apps);
   if (!release) return release.error();
-  const bool has_app = state_.managed.contains(module.name) && state_.managed.at(module.name).has_app;
+  const bool has_app = state_.has_app(module.name);
   if (has_app && config_watcher_.current().config->under_maintenance.contains(module.key)) {
     const auto is_installed = has_been_deployed(apps);
     if (!is_installed) return Diagnostics{is_installed.error()};
@@ -237,7 +235,7 @@ Done Worker::apply_module(const Module& module, Apps& apps, Bundle bundle,
   if (applied.changes > 0)
     announce("ModuleApplied", module.name, format("changed {}", count_of(applied.changes, "object")));
   if (!release) return {};
-  if (auto retired = retire_helm_release(context_, *release); !retired) return as_done(retired);
+  if (auto retired = app::retire(context_.api, release->record); !retired) return as_done(retired);
   announce("ModuleAdopted", module.name, "took over its Helm release");
   return {};
 }

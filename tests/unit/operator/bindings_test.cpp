@@ -104,6 +104,22 @@ TEST_F(BoundHooks, StartBetweenOnStartupAndBeforeHelmAndStopAfterTheDeleteHooks)
   EXPECT_EQ(calls_in_shop(test::Verb::Watch), watches);
 }
 
+TEST_F(BoundHooks, ThatNeverStartedStillGiveTheDeleteHooksCurrentSnapshots) {
+  paint("a", "red");
+  pass(5s);
+  // While db fails, web is not installed again.
+  hooks.script = [](const std::string&) -> Result<> { return Diagnostic{.code = "hook-failed"}; };
+  configure("db", "size: large");
+  add_hook("web", "before", "beforeDeleteHelm: 1", [this] {
+    paint("a", "blue");
+    return taking(1s)();
+  });
+  add_hook("web", "after", "afterDeleteHelm: 1\n" + watching());
+  EXPECT_THAT(runs_within(5s), IsEmpty());
+  configure("webEnabled", "false");
+  EXPECT_THAT(runs_within(5s), ElementsAre("before: beforeDeleteHelm", "after: afterDeleteHelm a=blue"));
+}
+
 TEST_F(BoundHooks, ShareAWatchAndAskForNothingElseWhenIdle) {
   add_hook("db", "early", watching());
   pass(5s);

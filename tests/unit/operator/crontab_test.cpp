@@ -1,4 +1,4 @@
-#include "operator/bindings/crontab.hpp"
+#include "operator/hooks/crontab.hpp"
 
 #include <gmock/gmock.h>
 

@@ -79,6 +79,12 @@ kubernetes:
   EXPECT_THAT(hook.watches.at(2).snapshots, ElementsAre(2));
 }
 
+TEST(HookBindings, OfTheLifecycleAloneRunWhateverTheirSettingsSay) {
+  EXPECT_EQ(configured("{beforeHelm: 1, settings: {colour: red}}").value().rate_limit.interval, 0s);
+  EXPECT_EQ(configured("{beforeHelm: 1, settings: {executionMinInterval: 3s}}").value().rate_limit.interval,
+            3s);
+}
+
 TEST(HookBindings, AreRefusedWithThePlaceOfTheMistake) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"hello", "must print its bindings"},
@@ -100,7 +106,8 @@ TEST(HookBindings, AreRefusedWithThePlaceOfTheMistake) {
       {"kubernetes: [{kind: Pod, labelSelector: {matchLabels: {a: 'b,c'}}}]", "that no label can have"},
       {"kubernetes: [{kind: Pod, labelSelector: {matchExpressions: [{key: a, operator: In}]}}]",
        "takes values"},
-      {"settings: {executionMinInterval: soon}", "settings.executionMinInterval must be a duration"}};
+      {"{schedule: [{crontab: '@daily'}], settings: {executionMinInterval: soon}}",
+       "settings.executionMinInterval must be a duration"}};
   for (const auto& [config, error] : cases) {
     const auto hook = configured(config);
     ASSERT_FALSE(hook) << config;

@@ -55,6 +55,14 @@ TEST(ModuleLayout, TakesOnlyExecutablesAsHooks) {
   EXPECT_FALSE(module.has_enabled_script);
 }
 
+TEST(ModuleLayout, WarnsOnceOfAModulesHooksInGo) {
+  const Layout layout =
+      layout_of({{"a/hooks/x.go", ""}, {"a/hooks/y.go", ""}, {"b/hooks/lib/x.go", ""}, {"b/images/x.go", ""}})
+          .value();
+  ASSERT_THAT(layout.warnings, ElementsAre(Field(&Diagnostic::code, "unsupported-hook")));
+  EXPECT_EQ(layout.warnings[0].where.file, "/modules/a/hooks/x.go");
+}
+
 TEST(ModuleLayout, KeepsAModulesFaultToItself) {
   const Layout layout =
       layout_of({{"a/values.yaml", "a: [1"}, {"b/templates/x.yaml", ""}, {"c/manifests/x.yaml", ""}}).value();

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "operator/bindings/contexts.hpp"
-#include "operator/bindings/kind_finder.hpp"
+#include "operator/hooks/kind_finder.hpp"
 #include "unit/operator/files.hpp"
 
 namespace keelson::modules {

@@ -1,4 +1,4 @@
-#include "operator/bindings/crontab.hpp"
+#include "operator/hooks/crontab.hpp"
 
 #include <absl/time/civil_time.h>
 #include <absl/time/time.h>

@@ -1,4 +1,4 @@
-#include "operator/bindings/kind_finder.hpp"
+#include "operator/hooks/kind_finder.hpp"
 
 #include <algorithm>
 
