@@ -1,0 +1,1 @@
+rosterEnabled: true
