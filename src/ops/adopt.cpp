@@ -47,7 +47,11 @@ class Adoption {
     auto served = cluster::discover(run_.api());
     if (!served) return served.error();
     served_ = std::move(*served);
-    auto found = find_release(options_.from, {run_.api(), served_, app_.id().ns, options_.release});
+    const std::size_t slash =
+        options_.from == Installer::Helm ? options_.release.find('/') : std::string::npos;
+    release_ns_ = slash == std::string::npos ? app_.id().ns : options_.release.substr(0, slash);
+    release_name_ = options_.release.substr(slash + 1);
+    auto found = find_release(options_.from, {run_.api(), served_, release_ns_, release_name_});
     if (!found) return found.error();
     release_ = std::move(*found);
     if (options_.retire && release_.records.empty()) {
@@ -76,7 +80,7 @@ class Adoption {
       if (live_objects[i].error) return explain(*live_objects[i].error, "read " + to_string(key));
       const std::string release = ownership::helm_release_of(live);
       const bool has_moved = options_.from == Installer::Helm && !release.empty() &&
-                             release != format("{}/{}", app_.id().ns, options_.release);
+                             release != format("{}/{}", release_ns_, release_name_);
       if (live.is_null() || has_moved) {
         run_.act(key, Action::Skipped,
                  has_moved ? "it is now Helm release " + release + "'s" : "it does not exist");
@@ -86,7 +90,7 @@ class Adoption {
         manifests.push_back(make_object(app::installed_fields(live, app_.id().manager()), {release_.title}));
       }
     }
-    adopted_ = schema::prepare(std::move(manifests), served_, app_.id().ns).objects;
+    adopted_ = schema::prepare(std::move(manifests), served_, release_ns_).objects;
     for (const Object& object : adopted_) {
       if (object.key == kinds::kSecret) run_.redactor().learn(object.body);
     }
@@ -161,6 +165,7 @@ class Adoption {
   app::OpenApp app_;
   const AdoptOptions& options_;
   Catalog served_;
+  std::string release_ns_, release_name_;
   app::ForeignRelease release_;
   Objects adopted_;
   app::Record record_;

@@ -117,6 +117,12 @@ bool is_by_hand(const Json& entry) {
          text_at(entry, "subresource") != "status";
 }
 
+bool is_scaled_by_controller(const Json& live) {
+  return std::ranges::any_of(managed_entries(live), [](const Json& entry) {
+    return text_at(entry, "subresource") == "scale" && !is_by_hand(entry);
+  });
+}
+
 std::vector<AddedField> added_fields(const Json& manifest, const Json& live,
                                      const std::vector<ExternalField>& external) {
   std::vector<AddedField> added;

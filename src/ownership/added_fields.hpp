@@ -19,6 +19,9 @@ struct AddedField {
 // Whether a managedFields entry is that of someone's kubectl, changing an object that was there already.
 bool is_by_hand(const Json& entry);
 
+// Whether a controller has set its replicas through `scale`, as autoscalers do. Metadata is enough.
+bool is_scaled_by_controller(const Json& live);
+
 // Metadata is enough of `live`. Keep marks, finalizers and kubectl's own annotations do not count.
 std::vector<AddedField> added_fields(const Json& manifest, const Json& live,
                                      const std::vector<ExternalField>& external);

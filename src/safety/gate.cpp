@@ -87,7 +87,7 @@ MaybeObjection against_removing(Act act, const Evidence& evidence, const Permiss
   if (is_forced(key, permissions) && !is_storage(key)) return std::nullopt;
   if (evidence.origin == Origin::Found && ownership::is_released_if_found(key) &&
       !is_forced(key, permissions))
-    return object("it was there before the app, so it is only released", release);
+    return object("it was there before the app, so it stays, and no longer belongs to the app", release);
   if (const auto lasting =
           asks_to_be_kept(evidence.live, evidence.component_leaves ? Removal::Uninstall : removal_of(act)))
     return object(is_storage(key) ? "it is marked " + *lasting : with_flag("it is marked " + *lasting, key),

@@ -71,13 +71,17 @@ class ValidationWalk {
  public:
   ValidationWalk(PatternCache& patterns, KubeVersion release) : patterns_(patterns), release_(release) {}
 
-  std::vector<Violation> violations;
+  std::vector<Violation> violations, mistyped;
 
   void visit(const Json& value, const Json& node) {
     if (!node.is_object()) return;
     const auto type = keywords::type_of(node);
     if (!is_of_type(value, type) && !(value.is_null() && keywords::is_nullable(node))) {
-      return complain("must be " + type_with_article(type));
+      complain("must be " + type_with_article(type));
+      // To an apply, null fits anywhere, and all numbers are alike.
+      if (!value.is_null() && !(value.is_number() && type.starts_with("int")))
+        mistyped.push_back(violations.back());
+      return;
     }
     check_enum(value, items_at(node, "enum"));
     if (value.is_null()) return;
@@ -236,6 +240,7 @@ Validation Validator::validate(Json instance) const {
   walk.visit(instance, root_);
   result.stored = std::move(instance);
   result.violations = std::move(walk.violations);
+  result.mistyped = std::move(walk.mistyped);
   return result;
 }
 

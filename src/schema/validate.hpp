@@ -19,6 +19,7 @@ struct Validation {
   Json stored;  // The instance as the server would keep it: pruned, with its defaults.
   std::vector<Violation> violations;
   std::vector<InstancePath> unknown;  // Fields that a write drops, and that make an apply fail.
+  std::vector<Violation> mistyped;  // Those violations that fail an apply before any webhook could mend them.
 };
 
 // Judges instances by one version's schema, as the server does, but for CEL rules. Keep it for as long as

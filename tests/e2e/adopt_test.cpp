@@ -117,5 +117,24 @@ data: {spec: '{"labelKey":"kapp.k14s.io/app","labelValue":"$NS"}'}
   EXPECT_FALSE(exists("ConfigMap", "shop"));
 }
 
+TEST_F(Adopt, AStackTakesAHelmReleaseFromAnotherNamespace) {
+  install_with_helm(web());
+  put("{apiVersion: v1, kind: Namespace, metadata: {name: $NS-platform}}");
+  const Json before = get("Deployment", "web");
+  file("keelson.yaml", R"({apiVersion: keelson.dev/v1, kind: Stack, name: platform, namespace: $NS-platform,
+    sources: [{name: shop, chart: chart, namespace: $NS}]})");
+
+  ASSERT_TRUE(succeeded(
+      keelson({"adopt", "--helm", "$NS/shop", "--name", "platform", "-n", "$NS-platform", "--retire"})));
+  EXPECT_THAT(list("Secret", "owner=helm"), IsEmpty());
+
+  const Ran applied = keelson({"apply"});
+  ASSERT_TRUE(succeeded(applied));
+  EXPECT_THAT(applied.text(), Not(HasSubstr("taking over")));
+  EXPECT_EQ(uid_of(get("Deployment", "web")), uid_of(before));
+  ASSERT_TRUE(succeeded(keelson({"delete"})));
+  EXPECT_FALSE(exists("Deployment", "web"));
+}
+
 }  // namespace
 }  // namespace keelson::e2e

@@ -257,6 +257,17 @@ TEST_F(Apply, AnIgnoredFieldIsSetOnlyAtCreation) {
   EXPECT_EQ(to_canonical_json(at(get("ConfigMap", "settings"), "data")), R"({"a":"edited","b":"second"})");
 }
 
+TEST_F(Apply, AMistypedInstanceStopsTheRunBeforeItsCrdIsWritten) {
+  const auto bundle = [](std::string_view size) {
+    return crd_with_spec("Widget", "size: {type: integer}") +
+           format("---\n{{apiVersion: $GROUP/v1, kind: Widget, metadata: {{name: w}}, spec: {{size: {}}}}}",
+                  size);
+  };
+  EXPECT_THAT(apply(bundle("large")).err, HasSubstr("spec.size must be an integer"));
+  EXPECT_THAT(writes(), IsEmpty());
+  EXPECT_TRUE(succeeded(apply(bundle("null"))));
+}
+
 TEST_F(Apply, HandingReplicasToAnAutoscalerDoesNotResetThem) {
   const std::string autoscaler = R"(---
 apiVersion: autoscaling/v2

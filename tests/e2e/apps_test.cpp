@@ -210,6 +210,24 @@ TEST_F(Apps, SomeoneElsesSecretIsNotTakenForARecord) {
   EXPECT_THAT(writes(), IsEmpty());
 }
 
+TEST_F(Apps, ADeployerWhoSeesNoAutoscalersOrPodsResetsNoReplicasAndSaysWhatItLacks) {
+  put(R"({apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: deployer},
+          rules: [{apiGroups: ["", apps, coordination.k8s.io], resources: [secrets, deployments, leases],
+                   verbs: ["*"]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: deployer},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: deployer},
+ subjects: [{kind: User, name: $NS}]})");
+  eventually("the binding to take effect", [&] { return keelson({"list", "--as", "$NS"}).code == 0; });
+  ASSERT_TRUE(succeeded(apply(workload("web", "run", "Deployment", ", replicas: 1"), {"--as", "$NS"})));
+
+  patch("Deployment", "web", "{spec: {replicas: 3}}", "scale");
+  EXPECT_THAT(
+      apply(workload("web", "crash-loop", "Deployment", ", replicas: 1"), {"--as", "$NS", "--timeout=2s"}),
+      fails_saying("get the right to list Pods"));
+  EXPECT_EQ(integer_at(get("Deployment", "web"), "spec.replicas"), 3);
+}
+
 TEST_F(Apps, TheAdminOfOneNamespaceCanDoAllOfIt) {
   put(R"({apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant},
           roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: admin},

@@ -27,7 +27,8 @@ Result<ForeignRelease> find_helm_release(const ReleaseSearch& search) {
   for (const Json& secret : listed->items)
     revisions[parse_integer(label(secret, "version")).value_or(0)] = &secret;
   if (revisions.empty())
-    return no_such_release(found.title, "`helm list -A` shows them; give its namespace with -n");
+    return no_such_release(found.title,
+                           "`helm list -A` shows them; give its namespace with -n, or as NAMESPACE/RELEASE");
 
   const std::string_view status = label(*revisions.rbegin()->second, "status");
   if (status.starts_with("pending") || status.starts_with("uninstall")) {

@@ -99,10 +99,7 @@ class ApplySteps final : public Steps {
     if (graph_.steps()[step].milestone == Milestone::Ready) return diagnose(run_, live, stall);
     if (is_terminating(live) || (plan_.is_hook(id) && !live.is_null()))
       explain_terminating(run_.api(), apply_.target(id), stall);
-    if (wait.webhook.failed) {
-      stall.help =
-          "repair that webhook's backend, or pass --suspend-webhook with the name of its configuration";
-    }
+    if (wait.webhook.failed) stall.help = webhooks_.advice_on(wait.webhook);
   }
 
  private:

@@ -51,7 +51,7 @@ Diagnostics FieldCheck::check_rest(const ApplyState& state) {
   }
   Diagnostics found;
   Ids ids;
-  std::map<std::pair<GroupKind, std::string>, Json> schemas;
+  std::map<std::pair<GroupKind, std::string>, schema::Validator> validators;
   for (graph::ObjectId id = 0; id < plan_.objects.size(); ++id) {
     const Object& object = plan_.objects[id];
     if (!plan_.object_plans[id].writes()) continue;
@@ -61,9 +61,10 @@ Diagnostics FieldCheck::check_rest(const ApplyState& state) {
     if (!is_built_in_group(object.key.group) && schema::has_wide_number(object.body))
       append(found, check_ranges(id, crd != crds.end() ? crd->second : nullptr));
     if (crd != crds.end()) {
-      const auto [root, is_new] = schemas.try_emplace({crd->first, object.version});
-      if (is_new) root->second = schema::schema_of(*crd->second, object.version);
-      if (root->second.is_object()) append(found, compare_with_schema(id, root->second));
+      const std::pair version{crd->first, object.version};
+      if (!validators.contains(version))
+        validators.emplace(version, schema::schema_of(*crd->second, object.version));
+      append(found, compare_with_schema(id, validators.at(version)));
     } else if (!plan_.object_plans[id].schema_may_change) {
       ids.push_back(id);
     }
@@ -137,20 +138,24 @@ Diagnostics FieldCheck::examine(graph::ObjectId id) {
   }
 }
 
-Diagnostics FieldCheck::compare_with_schema(graph::ObjectId id, const Json& root) {
+// Other rules of the schema are left to the server, since a webhook may yet make the object meet them.
+Diagnostics FieldCheck::compare_with_schema(graph::ObjectId id, const schema::Validator& validator) {
+  if (!validator.root().is_object()) return {};
   const Object& object = plan_.objects[id];
-  Json body = object.body;
+  const schema::Validation validation = validator.validate(object.body);
+  Diagnostic refusal{
+      .code = "invalid-object", .message = to_string(object.key) + " is invalid", .where = object.where};
+  for (const auto& [path, problem] : validation.mistyped)
+    refusal.notes.push_back(format("{} {}", schema::path_text(path), problem));
   std::set<std::string> unknown;
-  for (const schema::InstancePath& path : schema::prune_unknown(body, root)) {
-    if (schema::fails_an_apply(root, path)) unknown.insert(schema::field_name(path));
+  for (const schema::InstancePath& path : validation.unknown) {
+    if (schema::fails_an_apply(validator.root(), path)) unknown.insert(schema::field_name(path));
   }
-  if (unknown.empty() || plan_.policy.validate != FieldValidation::Strict) return allow(id, unknown);
-  Diagnostic refusal{.code = "invalid-object",
-                     .message = to_string(object.key) + " is invalid",
-                     .where = object.where,
-                     .help = kLetItPass};
-  for (const std::string& name : unknown) refusal.notes.push_back(name + ": field not declared in schema");
-  return {refusal};
+  if (!unknown.empty() && plan_.policy.validate == FieldValidation::Strict) {
+    for (const std::string& name : unknown) refusal.notes.push_back(name + ": field not declared in schema");
+    refusal.help = kLetItPass;
+  }
+  return refusal.notes.empty() ? allow(id, unknown) : Diagnostics{refusal};
 }
 
 // The server lets an object keep a value that it has already.

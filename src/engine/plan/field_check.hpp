@@ -7,6 +7,7 @@
 #include "cluster/api.hpp"
 #include "engine/plan/apply_state.hpp"
 #include "schema/built_in.hpp"
+#include "schema/validate.hpp"
 
 namespace keelson::engine {
 
@@ -29,7 +30,7 @@ class FieldCheck {
   std::optional<cluster::Error> mismatch_of(graph::ObjectId id, Json body);
   Diagnostics examine(graph::ObjectId id);
   Diagnostics allow(graph::ObjectId id, const std::set<std::string>& fields);
-  Diagnostics compare_with_schema(graph::ObjectId id, const Json& root);
+  Diagnostics compare_with_schema(graph::ObjectId id, const schema::Validator& validator);
   Diagnostics check_ranges(graph::ObjectId id, const Json* new_crd);
 
   cluster::Api& api_;

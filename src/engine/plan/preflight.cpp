@@ -21,6 +21,7 @@
 #include "manifest/kinds.hpp"
 #include "manifest/lifecycle.hpp"
 #include "manifest/namespaces.hpp"
+#include "ownership/added_fields.hpp"
 #include "safety/losses.hpp"
 #include "schema/prepare.hpp"
 
@@ -129,8 +130,10 @@ class Planner {
       const Object& object = plan_.objects[id];
       ObjectPlan& planned = plan_.object_plans[id];
       ObjectState& current = state_.objects[id];
-      planned.external =
-          ownership::external_fields(object, autoscaled_.contains(object.key), plan_.policy.ignored_fields);
+      const bool is_autoscaled =
+          autoscaled_.contains(object.key) || (autoscalers_unknown_in_.contains(object.key.ns) &&
+                                               ownership::is_scaled_by_controller(current.live.object));
+      planned.external = ownership::external_fields(object, is_autoscaled, plan_.policy.ignored_fields);
       planned.release = release_for(object, current.live.object);
       planned.was_absent = current.live.is_absent();
       planned.was_overdue = health::is_overdue(current.live.object);
@@ -283,7 +286,10 @@ class Planner {
     const std::vector<std::string> each(scalable.begin(), scalable.end());
     for_each_index(run_.loop(), each.size(), [&](std::size_t i) {
       const auto listed = api_.list({cluster::resources::kAutoscalers, each[i]});
-      if (!listed) return;
+      if (!listed) {
+        autoscalers_unknown_in_.insert(each[i]);
+        return;
+      }
       for (const Json& autoscaler : listed->items) autoscaled_.insert(*ownership::scaled_by(autoscaler));
     });
   }
@@ -394,6 +400,7 @@ class Planner {
   Diagnostics& errors_;
   const std::map<std::string, cluster::LiveObject>& namespaces_;
   std::set<ObjectKey> keys_, left_out_, autoscaled_;
+  std::set<std::string> autoscalers_unknown_in_;  // Namespaces.
   std::set<GroupKind> terminating_kinds_;
   bool needs_filtering_ = false;
   FieldCheck fields_{api_, plan_};

@@ -125,10 +125,9 @@ void learn_secrets_of(Run& run, const Json& workload) {
 }
 
 // The current Pod that has most to tell.
-Json worst_pod(cluster::Api& api, const Json& workload, const std::vector<Json>& replica_sets) {
-  auto pods = api.list(pods_of(workload));
+Json worst_pod(std::vector<Json> pods, const Json& workload, const std::vector<Json>& replica_sets) {
   Json worst;
-  for (Json& pod : pods ? pods->items : std::vector<Json>{}) {
+  for (Json& pod : pods) {
     if (!health::is_current(pod, workload, replica_sets)) continue;
     if (health::trouble_of(pod)) return std::move(pod);
     if (!has_condition(pod, "Ready")) worst = std::move(pod);
@@ -181,7 +180,13 @@ void diagnose(Run& run, const Json& live, Diagnostic& diagnostic, std::optional<
   Json pod;
   if (is_workload(key) && key != kinds::kCronJob) {
     replica_sets = replica_sets_of(api, live);
-    pod = worst_pod(api, live, replica_sets);
+    auto pods = api.list(pods_of(live));
+    if (failed_with(pods, cluster::Fault::Forbidden)) {
+      diagnostic.notes.emplace_back("its Pods could tell why, but you may not list them");
+      diagnostic.help =
+          format("get the right to list Pods in namespace {}, and run the same command again", key.ns);
+    }
+    if (pods) pod = worst_pod(std::move(pods->items), live, replica_sets);
     if (!pod.is_null() && key != kinds::kPod) subjects.push_back(&pod);
     auto trouble = health::trouble_of(pod);
     if (!trouble && !earlier) trouble = unready_container(pod);

@@ -51,8 +51,9 @@ Diagnostics check_suspensions(const ApplyPlan& plan) {
   for (const std::string& name : plan.policy.suspend_webhooks) {
     if (includes(names, name)) continue;
     errors.push_back({.code = "bad-option",
-                      .message = format("there is no webhook configuration named {} to suspend", name),
-                      .help = names.empty() ? "" : "the cluster has " + some_of(names, 10)});
+                      .message = format("found no webhook configuration named {} to suspend", name),
+                      .help = names.empty() ? "the cluster has none, or you lack the right to list them"
+                                            : "the cluster has " + some_of(names, 10)});
   }
   return errors;
 }

@@ -199,4 +199,10 @@ StepResult WebhookWaits::unblock(ObjectId blocked, const Wait& wait, Duration ho
       webhook->name};
 }
 
+std::string WebhookWaits::advice_on(const cluster::WebhookTrouble& trouble) const {
+  const graph::Webhook* webhook = find(trouble);
+  return "repair that webhook's backend, or pass --suspend-webhook " +
+         (webhook != nullptr ? webhook->configuration.name : "with the name of its configuration");
+}
+
 }  // namespace keelson::engine

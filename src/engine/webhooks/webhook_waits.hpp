@@ -29,6 +29,9 @@ class WebhookWaits {
   // bundle, and fails if a dead one is blocking its own repair.
   StepResult unblock(ObjectId blocked, const Wait& wait, Duration how_long);
 
+  // What to do about a webhook that has not answered by the end of the run.
+  std::string advice_on(const cluster::WebhookTrouble& trouble) const;
+
  private:
   struct Probe {
     Instant at;

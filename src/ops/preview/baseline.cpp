@@ -76,9 +76,7 @@ Baseline baseline_of(const Preparation& prepared, const Effects& effects) {
     ReviewedChange& reviewed = baseline.changes.emplace_back(ReviewedChange{change});
     if (id >= plan.objects.size()) {
       // Without its manifest, only the object itself tells that an autoscaler has a say in it.
-      const bool is_scaled = std::ranges::any_of(managed_entries(before), [](const Json& entry) {
-        return text_at(entry, "subresource") == "scale" && !ownership::is_by_hand(entry);
-      });
+      const bool is_scaled = ownership::is_scaled_by_controller(before);
       reviewed.state = state_of(before, ownership::external_fields(make_object(before), is_scaled, {}));
     } else if (change.action != Action::Created) {
       reviewed.state = state_of(before, plan.object_plans[id].external);

@@ -90,7 +90,7 @@ Result<int> Helm::major_version(const std::string& chart) {
   if (!is_asked_) {
     if (!os::find_program("helm")) {
       return Diagnostic{.code = "program-not-found",
-                        .message = format("the chart {} needs helm, which is not on the PATH", chart),
+                        .message = format("the chart \"{}\" needs helm, which is not on the PATH", chart),
                         .help = std::string{kGetHelm}};
     }
     is_asked_ = true;
