@@ -11,6 +11,7 @@ from .heat import Failure, Heat, run_heat
 from .module_hooks import HookCost, measure_hooks
 from .module_operator import Cost, measure_operator
 from .sandbox import fresh_sandbox
+from .scale import COMPONENT_OBJECTS, GROWTH, MOST_RATIO, measure_scale, missed_ratios, scale_table
 from .table import figures, medians, ratios
 from .tools import TOOLS, can_install
 from .workloads import GENERATED, Workload, published, with_slow_pods
@@ -39,7 +40,7 @@ def parser_for(name: str, description: str) -> argparse.ArgumentParser:
 
 def comparison_options(words: list[str]) -> argparse.Namespace:
     parser = parser_for("./dev bench", "Times keelson, its peers and the server's own limit, each on a "
-                                       "fresh sandbox. See also: ./dev bench operator --help")
+                                       "fresh sandbox. See also: ./dev bench operator|scale --help")
     add = parser.add_argument
     add("workloads", nargs="*", metavar="WORKLOAD", help=f"{', '.join(WORKLOADS)}; all, unless -f is given")
     add("-f", dest="paths", type=Path, action="append", default=[], metavar="PATH",
@@ -117,8 +118,30 @@ def operator(words: list[str]) -> int:
     return bool(missed)
 
 
+def scale(words: list[str]) -> int:
+    parser = parser_for("./dev bench scale", f"Runs each command on a bundle, and on one {GROWTH} times as "
+                                             f"large; fails if a cost grows over {MOST_RATIO} times.")
+    add = parser.add_argument
+    add("--components", type=count, default=10, metavar="N",
+        help=f"of the smaller bundle, with {COMPONENT_OBJECTS} objects each (10)")
+    add("--repeat", type=count, default=3, metavar="N", help="runs of each command that writes nothing (3)")
+    add("--latency", type=amount, default=30, metavar="MS", help="added to each round trip (30)")
+    options = parser.parse_args(words)
+    sizes = [options.components * COMPONENT_OBJECTS * times for times in (1, GROWTH)]
+    usages = []
+    for objects in sizes:
+        with fresh_sandbox(options.keelson, options.latency) as sandbox:
+            usages.append(measure_scale(sandbox, objects, options.repeat, REST_SECONDS))
+    print(f"Round trip: {options.latency} ms. Objects: {sizes[0]} → {sizes[1]}.\n\n{scale_table(*usages)}")
+    missed = missed_ratios(*usages)
+    for ratio in missed:
+        print(f"missed: {ratio}")
+    return bool(missed)
+
+
 try:
-    sys.exit(int(operator(sys.argv[2:]) if sys.argv[1:2] == ["operator"] else compare(sys.argv[1:])))
+    named = {"operator": operator, "scale": scale}.get("".join(sys.argv[1:2]))
+    sys.exit(int(named(sys.argv[2:]) if named else compare(sys.argv[1:])))
 except (OSError, RuntimeError, ValueError, subprocess.CalledProcessError) as error:
     sys.exit(f"bench: {error}")
 except KeyboardInterrupt:

@@ -9,6 +9,7 @@ from .module_hooks import measure_hooks
 from .module_operator import measure_operator
 from .objects import stream_of
 from .sandbox import Sandbox, fresh_sandbox
+from .scale import COMPONENT_OBJECTS, LIFE, Usage, component, measure_scale, missed_ratios, scale_table
 from .table import figures, medians, ratios
 from .tools import CHART_TOOLS, MANIFEST_TOOLS, Recipe
 from .workloads import fleet, platform, published, with_slow_pods
@@ -66,6 +67,12 @@ class OnASandbox(unittest.TestCase):
         self.assertEqual((cost.pods_seen, cost.events_seen), (5, 3))
         self.assertGreater(min(cost.jq_mib, cost.runs, cost.requests_before["others"]), 0)
 
+    def test_every_command_is_measured_on_one_component(self) -> None:
+        self.assertEqual(len(component("team", 1)), COMPONENT_OBJECTS)
+        usages = measure_scale(self.sandbox, COMPONENT_OBJECTS, repeat=1, rest=0)
+        self.assertEqual(len(usages), len(LIFE))
+        self.assertGreater(min(min(usage.cpu_seconds, usage.peak_mib) for usage in usages.values()), 0)
+
 
 class Tables(unittest.TestCase):
     def test_they_hold_medians_and_leave_out_a_peer_that_failed_once(self) -> None:
@@ -78,3 +85,8 @@ class Tables(unittest.TestCase):
         self.assertIn("helm, install of fleet: too large", figures(results))
         for row in (r"\(kubectl\) / keelson's \| 5.00", r"CPU / kubectl's +\| 0.25", r"memory .*\| 0.20"):
             self.assertRegex(ratios(results), row)
+
+    def test_a_cost_that_grows_too_much_is_named(self) -> None:
+        small, large = {"status": Usage(1, 0.5, 20)}, {"status": Usage(12, 21, 30)}
+        self.assertRegex(scale_table(small, large), r"12.0 +\| 0.50 → 21.00 s \| 42.0 +\| 20 → 30 MiB \| 1.5")
+        self.assertEqual(missed_ratios(small, large), ["status: 42.0 times the CPU"])
