@@ -157,13 +157,15 @@ void mask_values(Json& values, const engine::Redactor& known, const Objects& obj
   for (const std::string_view line : split(in_secrets, '\n')) {
     if (line.size() != kPemLine || !base64_decode(line)) outside_pem += format("{}\n", line);
   }
+  engine::Redactor long_texts, short_texts;
   hide_scalars(values, [&](const Json& value) {
     const std::string text = text_of_scalar(value);
-    const std::string& searched = text.size() < kShort ? outside_pem : in_secrets;
-    engine::Redactor itself;
-    itself.learn_value(text);
-    return holds_known(&value, with_secrets) || itself(searched) != searched;
+    (text.size() < kShort ? short_texts : long_texts).learn_value(text);
+    return holds_known(&value, with_secrets);
   });
+  std::set<std::string> in_a_secret = long_texts.values_in(in_secrets);
+  in_a_secret.merge(short_texts.values_in(outside_pem));
+  hide_scalars(values, [&](const Json& value) { return in_a_secret.contains(text_of_scalar(value)); });
 }
 
 void mask_secret(Json& before, Json& after) {

@@ -21,9 +21,15 @@ void mask_input(Input& input) {
   for (const Object& object : input.objects) {
     if (object.key == kinds::kSecret) with_secrets.learn(object.body);
   }
-  for (SourceInfo& source : input.provenance.sources) {
-    mask_values(source.details.values, decrypted, input.objects);
-    source.details.notes = with_secrets(std::move(source.details.notes));
+  // All sources' values at once, so that the Secrets are read once.
+  std::vector<SourceInfo>& sources = input.provenance.sources;
+  Json values = JsonArray{};
+  for (SourceInfo& source : sources) values.get_array().push_back(std::move(source.details.values));
+  mask_values(values, decrypted, input.objects);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    SourceDetails& details = sources[i].details;
+    details.values = std::move(values.at(i));
+    details.notes = with_secrets(std::move(details.notes));
   }
   for (Object& object : input.objects) {
     Json none;

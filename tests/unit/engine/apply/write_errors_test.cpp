@@ -100,6 +100,23 @@ TEST(Redaction, MasksAShortValueOnlyAsAWholeWord) {
   EXPECT_EQ(masked("", "nothing to hide"), "nothing to hide");
 }
 
+TEST(Redaction, TellsApartManyValuesThatStartAlike) {
+  Redactor redactor;
+  for (int i = 0; i < 1000; ++i) redactor.learn_value(format("password-{}!", i));
+  EXPECT_EQ(redactor("password-7! password-777! password-7777! password-"),
+            "*** *** password-7777! password-");
+  EXPECT_THAT(redactor.values_in("password-7!" + base64_encode("password-12!")),
+              testing::ElementsAre("password-12!", "password-7!"));
+}
+
+TEST(Redaction, MasksWhatIsLearntOrFitsOnlyLater) {
+  Redactor redactor;
+  redactor.learn_value("a rather long value");
+  EXPECT_EQ(redactor("short"), "short");
+  redactor.learn_value("short");
+  EXPECT_EQ(redactor("short: " + base64_encode("a rather long value")), "***: ***");
+}
+
 TEST(Redaction, LeavesNoPartOfValuesThatOverlap) {
   Redactor redactor;
   redactor.learn(yaml("stringData: {a: abcdefgh, b: efghijkl}"));
