@@ -37,21 +37,19 @@ void slim_down(Json& object) {
 
 struct Tracker::Stream {
   struct Slot {
-    explicit Slot(Loop& loop) : changed(loop) {}
+    Slot(Loop& loop, long long from) : changed(loop), complete_from(from) {}
     Signal changed;
+    long long complete_from;  // No event after this version has been dropped.
     Change change = Change::Present;
     Json object;
   };
 
-  Stream(Api& api, Query query, long long from) : loop(api.loop()), start(from), task(loop) {
-    task.spawn([this, &api, query = std::move(query)] {
+  Stream(Tracker& owner, Query watched, long long from)
+      : tracker(owner), query(std::move(watched)), start(from), task(owner.api_.loop()) {
+    task.spawn([this] {
       started = true;
-      std::ignore = watch(api, query, std::to_string(start), [this](Change change, Json object) {
-        Slot& latest = slot(string_at(object, "metadata.name"));
-        slim_down(object);
-        latest.change = change;
-        latest.object = std::move(object);
-        latest.changed.notify_all();
+      std::ignore = watch(tracker.api_, query, std::to_string(start), [this](Change change, Json object) {
+        take(change, std::move(object));
         return true;
       });
       broken = true;
@@ -59,13 +57,34 @@ struct Tracker::Stream {
     });
   }
 
-  Slot& slot(const std::string& name) { return slots.try_emplace(name, loop).first->second; }
+  bool expects(const std::string& name) const {
+    const Resource& resource = query.resource;
+    return tracker.expected_.contains(
+        {resource.group, resource.kind, resource.namespaced ? query.ns : "", name});
+  }
 
-  Loop& loop;
-  long long start;
+  Slot& slot(const std::string& name) {
+    return slots.try_emplace(name, tracker.api_.loop(), expects(name) ? 0 : last_dropped).first->second;
+  }
+
+  void take(Change change, Json object) {
+    const std::string name = string_at(object, "metadata.name");
+    if (!slots.contains(name) && !expects(name)) {
+      last_dropped = std::max(last_dropped, version_number(object).value_or(0));
+      return;
+    }
+    Slot& latest = slot(name);
+    slim_down(object);
+    latest.change = change;
+    latest.object = std::move(object);
+    latest.changed.notify_all();
+  }
+
+  Tracker& tracker;
+  Query query;
+  long long start, last_dropped = 0;
   bool started = false, broken = false;
-  std::map<std::string, Slot>
-      slots;  // Kept for all names, as an event can outrun the reply to our own write.
+  std::map<std::string, Slot> slots;
   TaskGroup task;
 };
 
@@ -78,16 +97,24 @@ Reply<> Tracker::until(const Target& target, Json seen, const IsOver& is_over, D
   return watch_alone(target, detail, seen, is_over);
 }
 
+std::size_t Tracker::objects_held() const {
+  std::size_t count = 0;
+  for (const auto& [path, shared] : streams_) {
+    if (const auto stream = shared.lock()) count += stream->slots.size();
+  }
+  return count;
+}
+
 // False if the shared watch cannot tell what became of `seen`.
 bool Tracker::share(const Query& query, const std::string& name, Json& seen, const IsOver& is_over) {
   const auto from = version_number(seen);
   if (!from) return false;
   auto& shared = streams_[{path_of(query.resource, query.ns), query.detail}];
   auto stream = shared.lock();
-  if (!stream || stream->broken) shared = stream = std::make_shared<Stream>(api_, query, *from);
+  if (!stream || stream->broken) shared = stream = std::make_shared<Stream>(*this, query, *from);
   if (!stream->started) stream->start = std::min(stream->start, *from);
   Stream::Slot& latest = stream->slot(name);
-  if (*from < stream->start && latest.object.is_null()) return false;
+  if (*from < std::max(stream->start, latest.complete_from) && latest.object.is_null()) return false;
   for (;;) {
     const auto has_news = [&] { return version_number(latest.object) > version_number(seen); };
     latest.changed.wait([&] { return has_news() || stream->broken; });

@@ -21,26 +21,20 @@ std::string snapshot_key(const Json& object) {
   return format("{}/{}", text_at(object, "metadata.namespace"), text_at(object, "metadata.name"));
 }
 
-// Lists, watches, and lists again whenever it must, until a callback returns false.
+// As keep_watching(), with each listing as a whole.
 Reply<> keep_in_sync(Api& api, const Query& query, const std::function<bool(Snapshot)>& on_list,
                      const OnChange& on_change) {
-  for (Backoff backoff{api.loop(), 20ms, 1s};; backoff.pause()) {
-    Page all;
-    Reply<> appended;
-    bool is_listed = false;
-    const auto on_page = [&](Page& page) {
-      appended = append_page(all, page);
-      is_listed = appended && page.next.empty();
-      if (!is_listed) return appended.has_value();
-      Snapshot snapshot;
-      for (Json& item : std::exchange(all.items, {}))
-        snapshot.try_emplace(snapshot_key(item), std::move(item));
-      return on_list(std::move(snapshot));
-    };
-    auto ended = list_and_watch(api, query, on_page, on_change);
-    if (ended) return appended;
-    if (!is_listed && !watch_may_resume(ended.error().fault)) return ended;
-  }
+  Page all;
+  Reply<> appended;
+  const auto on_page = [&](Page& page) {
+    appended = append_page(all, page);
+    if (!appended || !page.next.empty()) return appended.has_value();
+    Snapshot snapshot;
+    for (Json& item : std::exchange(all.items, {})) snapshot.try_emplace(snapshot_key(item), std::move(item));
+    return on_list(std::move(snapshot));
+  };
+  const auto ended = keep_watching(api, query, on_page, on_change);
+  return ended ? appended : ended;
 }
 
 void record(Snapshot& snapshot, Change change, const Json& object) {
@@ -104,6 +98,18 @@ Reply<> list_and_watch(Api& api, const Query& query, const OnPage& on_page, cons
     return wanted = on_page(page);
   });
   return listed && wanted ? watch(api, query, version, on_change) : listed;
+}
+
+Reply<> keep_watching(Api& api, const Query& query, const OnPage& on_page, const OnChange& on_change) {
+  for (Backoff backoff{api.loop(), 20ms, 1s};; backoff.pause()) {
+    bool is_listed = false;
+    const auto visit = [&](Page& page) {
+      is_listed = page.next.empty();
+      return on_page(page);
+    };
+    auto ended = list_and_watch(api, query, visit, on_change);
+    if (ended || (!is_listed && !watch_may_resume(ended.error().fault))) return ended;
+  }
 }
 
 Reply<> mirror(Api& api, const Query& query, const std::function<bool(const Snapshot&)>& on_update) {

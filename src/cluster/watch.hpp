@@ -23,11 +23,14 @@ using OnPage = std::function<bool(Page&)>;
 // Lists once, page by page, then watches from there. It keeps no objects, and returns as watch() does.
 Reply<> list_and_watch(Api& api, const Query& query, const OnPage& on_page, const OnChange& on_change);
 
+// As list_and_watch(), but it lists again when changes were missed, and polls if it may list but not watch.
+Reply<> keep_watching(Api& api, const Query& query, const OnPage& on_page, const OnChange& on_change);
+
 // The objects that match a query, by "namespace/name".
 using Snapshot = std::map<std::string, Json>;
 
-// Keeps a snapshot current, and calls `on_update` with it at first and after each change, until that returns
-// false. It lists again when changes were missed, and polls if it may list but not watch.
+// As keep_watching(), but it keeps a snapshot current, and calls `on_update` with that at first and after
+// each change, until it returns false.
 Reply<> mirror(Api& api, const Query& query, const std::function<bool(const Snapshot&)>& on_update);
 
 // As mirror(), one object at a time: first all that exist, then each change.

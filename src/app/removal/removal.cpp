@@ -65,6 +65,15 @@ Result<Released> release(cluster::Api& api, const RemovalPlan& plan, const Objec
   return explain(disowned.error(), "let go of " + to_string(key));
 }
 
+std::set<ObjectKey> keys_to_delete(const RemovalPlan& plan) {
+  std::set<ObjectKey> keys;
+  for (const Object& object : plan.to_delete) keys.insert(object.key);
+  for (const auto& [owner, children] : plan.children) {
+    for (const Object& child : children) keys.insert(child.key);
+  }
+  return keys;
+}
+
 class RemovalSteps final : public engine::Steps {
  public:
   RemovalSteps(engine::Run& run, RemovalPlan& plan, const std::function<Result<>()>& leave_app_namespace,
@@ -74,7 +83,7 @@ class RemovalSteps final : public engine::Steps {
         plan_(plan),
         leave_app_namespace_(leave_app_namespace),
         removed_(removed),
-        tracker_(api_),
+        tracker_(api_, keys_to_delete(plan)),
         last_look_(run.loop(), plan) {
     for (const Object& object : plan.to_delete) {
       if (object.key == kinds::kService) services_.insert(object.key);

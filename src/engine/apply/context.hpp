@@ -15,7 +15,7 @@ struct ApplyContext {
   const ApplyPlan& plan;
   ApplyState& state;
   Judge judge_pruning;
-  cluster::Tracker tracker{run.api()};
+  cluster::Tracker tracker{run.api(), keys_to_write(plan)};
   std::set<ObjectKey> pruned_early;
 
   const Object& object(ObjectId id) const { return state.object(plan, id); }

@@ -12,6 +12,14 @@ Objects bundle_of(const ApplyPlan& plan) {
   return bundle;
 }
 
+std::set<ObjectKey> keys_to_write(const ApplyPlan& plan) {
+  std::set<ObjectKey> keys;
+  for (graph::ObjectId id = 0; id < plan.objects.size(); ++id) {
+    if (plan.object_plans[id].writes()) keys.insert(plan.objects[id].key);
+  }
+  return keys;
+}
+
 std::string hash_of(const Json& manifest) { return short_digest(to_canonical_json(manifest)); }
 
 graph::StepId add_migration(graph::Graph& graph, graph::ObjectId crd) {

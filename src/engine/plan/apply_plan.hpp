@@ -69,6 +69,8 @@ struct ApplyPlan {
 // A copy of all that the plan was made from, less what it leaves out. A Job that runs twice is repeated.
 Objects bundle_of(const ApplyPlan& plan);
 
+std::set<ObjectKey> keys_to_write(const ApplyPlan& plan);
+
 // What an object's manifest is known by in the inventory.
 std::string hash_of(const Json& manifest);
 

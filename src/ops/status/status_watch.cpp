@@ -31,16 +31,19 @@ class WatchSet {
   }
 
  private:
-  // The first listing is news too, since something may have changed before the watch began.
+  // The first listing is news too, since something may have changed before the watch began. A query may match
+  // other people's objects, so none is kept.
   void follow(const cluster::Query& query) {
-    const auto tell = [this](const cluster::Snapshot&) {
+    const auto tell = [this] {
       has_news_ = true;
       news_.notify_all();
       return true;
     };
+    const auto on_page = [&](const cluster::Page& page) { return !page.next.empty() || tell(); };
     for (;; api_.loop().sleep(kStatusPoll)) {
-      std::ignore = cluster::mirror(api_, query, tell);
-      tell({});
+      std::ignore =
+          cluster::keep_watching(api_, query, on_page, [&](cluster::Change, const Json&) { return tell(); });
+      tell();
     }
   }
 

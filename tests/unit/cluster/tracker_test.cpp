@@ -24,7 +24,7 @@ class Tracking : public WithFakeCluster {
     return time.elapsed();
   }
 
-  Tracker tracker{api};
+  Tracker tracker{api, {deployment("default", "expected").key}};
 };
 
 TEST_F(Tracking, SharesOneWatchAndListsNothing) {
@@ -44,6 +44,29 @@ TEST_F(Tracking, MissesNothingThatHappenedBeforeTheSharedWatchBegan) {
   others.spawn([&] { await(late); });
   loop.sleep(1s);
   EXPECT_EQ(await(early), 3s);
+}
+
+TEST_F(Tracking, KeepsNothingOfOtherPeoplesObjects) {
+  TaskGroup others(loop);
+  others.spawn([&] { await(start("ours", 1min)); });
+  loop.sleep(1s);
+  const Json first = start("theirs", 1s);
+  for (int i = 0; i < 50; ++i) start(format("theirs-{}", i), 1s);
+  loop.sleep(2s);
+  EXPECT_EQ(tracker.objects_held(), 1);
+  // What was dropped is not missed.
+  EXPECT_EQ(await(first), 3s);
+}
+
+TEST_F(Tracking, KeepsWhatOutrunsTheWaitOnAnExpectedObject) {
+  TaskGroup others(loop);
+  others.spawn([&] { await(start("ours", 1min)); });
+  loop.sleep(1s);
+  const Json written = start("expected", 1s);
+  loop.sleep(2s);
+  EXPECT_EQ(tracker.objects_held(), 2);
+  EXPECT_EQ(await(written), 3s);
+  EXPECT_EQ(server.count(Verb::Watch), 1);
 }
 
 TEST_F(Tracking, RecoversFromAVersionThatIsTooOld) {
