@@ -155,6 +155,7 @@ Manifests read_manifests(std::string_view bytes, std::string_view file, Keep kee
     if (!make_room(diagnostics)) break;
   }
   keeper.finish();
+  manifests.bytes = bytes.size() + parser.alias_bytes();
   std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& problem) { return problem.where.line; });
   if (diagnostics.size() > limits::kProblems) {
     diagnostics.resize(limits::kProblems);

@@ -12,6 +12,7 @@ struct Manifests {
   Objects objects;
   Diagnostics diagnostics;  // Every error and warning, not just the first.
   Provenance provenance;    // Of a whole bundle.
+  std::size_t bytes = 0;    // Of the text that was read, with what its aliases expand to.
 };
 
 enum class Keep { Values, Text };

@@ -12,6 +12,7 @@
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "os/download.hpp"
+#include "sources/bundle_size.hpp"
 #include "sources/stack/stack.hpp"
 
 namespace keelson::sources {
@@ -69,20 +70,6 @@ void find_manifests(const os::Path& folder, bool recursive, std::vector<Result<o
   }
 }
 
-Manifests read_folder(os::Runtime& runtime, Sops& sops, const os::Path& folder, bool recursive, Keep keep) {
-  std::vector<Result<os::Path>> files;
-  find_manifests(folder, recursive, files);
-  std::vector<Manifests> parts(files.size());
-  const auto read = [&](std::size_t i) {
-    parts[i] = files[i] ? read_manifest_file(runtime, sops, *files[i], keep)
-                        : Manifests{.diagnostics = {files[i].error()}};
-  };
-  for_each_index(runtime.loop(), files.size(), read, kFilesAtOnce);
-  Manifests all;
-  for (Manifests& part : parts) append(all, std::move(part));
-  return all;
-}
-
 }  // namespace
 
 void append(Manifests& all, Manifests more) {
@@ -92,6 +79,7 @@ void append(Manifests& all, Manifests more) {
     std::ranges::move(more.objects, std::back_inserter(all.objects));
   }
   std::ranges::move(more.diagnostics, std::back_inserter(all.diagnostics));
+  all.bytes += more.bytes;
 }
 
 bool has_errors(const Manifests& manifests) { return has_errors(manifests.diagnostics); }
@@ -122,10 +110,28 @@ Result<> verify_checksum(std::string_view bytes, std::string_view sha256, std::s
                     .help = "find out why it changed before you update the checksum"};
 }
 
+std::vector<Result<os::Path>> manifest_files(const os::Path& path, bool recursive) {
+  if (std::error_code ignored; !fs::is_directory(path, ignored)) return {path};
+  std::vector<Result<os::Path>> files;
+  find_manifests(path, recursive, files);
+  return files;
+}
+
 Manifests read_path(os::Runtime& runtime, Sops& sops, const os::Path& path, bool recursive, Keep keep) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored) ? read_folder(runtime, sops, path, recursive, keep)
-                                         : read_manifest_file(runtime, sops, path, keep);
+  const std::vector<Result<os::Path>> files = manifest_files(path, recursive);
+  std::vector<Manifests> parts(files.size());
+  BundleSize size;
+  const auto read = [&](std::size_t i) {
+    if (!size.check()) return;
+    parts[i] = files[i] ? read_manifest_file(runtime, sops, *files[i], keep)
+                        : Manifests{.diagnostics = {files[i].error()}};
+    size.add(parts[i]);
+  };
+  for_each_index(runtime.loop(), files.size(), read, kFilesAtOnce);
+  if (const auto fits = size.check(); !fits) return {.diagnostics = {fits.error()}};
+  Manifests all;
+  for (Manifests& part : parts) append(all, std::move(part));
+  return all;
 }
 
 }  // namespace keelson::sources

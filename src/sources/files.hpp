@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "manifest/reader.hpp"
 #include "os/files.hpp"
@@ -27,6 +28,9 @@ Result<std::string> fetch(os::Runtime& runtime, const std::string& location);
 Result<> verify_checksum(std::string_view bytes, std::string_view sha256, std::string_view name);
 
 // A file of any name, or a folder's .yaml, .yml and .json files in the order of their names.
+std::vector<Result<os::Path>> manifest_files(const os::Path& path, bool recursive);
+
+// Reads those.
 Manifests read_path(os::Runtime& runtime, Sops& sops, const os::Path& path, bool recursive, Keep keep);
 
 }  // namespace keelson::sources

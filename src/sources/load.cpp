@@ -12,6 +12,7 @@
 #include "manifest/kinds.hpp"
 #include "manifest/namespaces.hpp"
 #include "manifest/selector.hpp"
+#include "sources/bundle_size.hpp"
 #include "sources/charts/charts.hpp"
 #include "sources/files.hpp"
 #include "sources/sops/ciphertext.hpp"
@@ -67,11 +68,15 @@ std::vector<Manifests> read_sources(os::Runtime& runtime, const std::vector<Sour
   std::vector<SourceReader> readers;
   readers.reserve(sources.size());
   for (const Source& source : sources) readers.emplace_back(runtime, source, mode);
+  BundleSize size;
   const auto read = [&](std::size_t i) {
     if (sources[i].type == Source::Type::Chart) {
       charts.add(sources[i], readers[i].patches(parts[i]), parts[i], infos[i]);
+    } else if (const auto fits = size.check(); !fits) {
+      parts[i].diagnostics = {fits.error()};
     } else {
       parts[i] = readers[i].read(downloads, keep);
+      size.add(parts[i]);
       if (!has_errors(parts[i])) readers[i].patch(context.ns, parts[i]);
       context.tell(sources[i].name, event::Component::Stage::Loaded);
     }
@@ -175,6 +180,7 @@ Manifests load(os::Runtime& runtime, const Inputs& inputs, const Context& contex
   if (!selection) return {.diagnostics = selection.error()};
   const std::vector<Source>& sources = selection->sources;
   if (const auto once = check_standard_input(sources); !once) return {.diagnostics = {once.error()}};
+  if (const auto fits = check_size_of_files(runtime, sources); !fits) return {.diagnostics = {fits.error()}};
   auto lock = read_lock(selection->lock_file);
   if (!lock) return {.diagnostics = {lock.error()}};
   const auto parsed = Selector::parse(inputs.selector);
@@ -190,6 +196,7 @@ Manifests load(os::Runtime& runtime, const Inputs& inputs, const Context& contex
   narrowed.leaves_some_out = !inputs.only.empty();
   Manifests all = combine(sources, read_sources(runtime, sources, selector, keep, narrowed, std::move(*lock),
                                                 provenance.sources));
+  if (const auto fits = check_size(all); !fits) return {.diagnostics = {fits.error()}};
   all.provenance = std::move(provenance);
   if (!parsed) all.diagnostics.push_back(parsed.error());
   const std::size_t found = all.objects.size();

@@ -86,6 +86,25 @@ TEST_F(InputLimits, OnWhatAFileHolds) {
   EXPECT_TRUE(refuses_file("items: [" + repeated("1,", 100'000) + "]", "1000 errors"));
 }
 
+TEST_F(InputLimits, OnAWholeBundleBeforeAnyOfItIsParsed) {
+  const auto expect_refusal = [&](const Words& arguments, std::string_view limit) {
+    const Ran ran = capped(arguments, 256);
+    EXPECT_EQ(ran.code, 1);
+    EXPECT_THAT(ran.err, testing::AllOf(HasSubstr("error[bundle-too-large]"), HasSubstr(std::string{limit})));
+  };
+  for (const char* name : {"large/a.yaml", "large/b.yaml", "large/c.yaml", "large/d.yaml", "e.yaml"})
+    std::filesystem::resize_file(file(name, ""), 205 * os::kMebibyte);
+  expect_refusal({"check", "-f", "large", "-f", "e.yaml"}, "limit of 1024 MiB");
+
+  const std::string tenth =
+      file("tenth.yaml", repeated("{apiVersion: v1, kind: Pod, metadata: {name: a}}\n---\n", 100'000));
+  std::filesystem::create_directory(folder() / "many");
+  for (int i = 0; i < 10; ++i)
+    std::filesystem::create_hard_link(folder() / tenth, folder() / format("many/{}.yaml", i));
+  expect_refusal({"template", "-f", "many", "-f", file("one.yaml", note_text("a"))},
+                 "limit of 1000000 objects");
+}
+
 TEST_F(InputLimits, OnNestingAndAliases) {
   for (const char* opening : {"[", "{", "- ", "? ", R"({"a":)"}) {
     EXPECT_TRUE(refuses_file(repeated(opening, 1'000'000), "200 levels")) << opening;

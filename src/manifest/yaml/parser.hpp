@@ -31,6 +31,9 @@ class DocumentParser {
 
   Result<ParsedDocument> parse(const Document& document);
 
+  // What aliases have expanded to so far.
+  std::size_t alias_bytes() const { return allowance_.alias_limit - allowance_.alias_bytes; }
+
  private:
   std::string file_;
   ParseAllowance allowance_;

@@ -9,6 +9,8 @@
 #include "base/text.hpp"
 #include "loopback/folder.hpp"
 #include "loopback/web_server.hpp"
+#include "sources/bundle_size.hpp"
+#include "sources/files.hpp"
 
 namespace keelson::sources {
 namespace {
@@ -45,6 +47,20 @@ TEST_F(Loading, AFolderGivesItsManifestsInOrder) {
   std::filesystem::create_directory_symlink(folder.path(), folder / "b/circle");
   EXPECT_THAT(loaded({.paths = {folder.path()}}), ElementsAre("a@0", "c@0"));
   EXPECT_THAT(loaded({.paths = {folder.path()}, .recursive = true}), ElementsAre("a@0", "deep@0", "c@0"));
+}
+
+TEST_F(Loading, TheSizeOfABundleCountsEverySourceAndWhatAliasesExpandTo) {
+  const std::string text = manifest_named("a");
+  const test::WebServer server{[&](const test::WebRequest&) { return test::WebReply{.body = text}; }};
+  folder.write("a.yaml", text);
+  folder.write("b.yaml", text);
+  Manifests all = load(runtime, {.paths = {folder.path(), server.url()}});
+  EXPECT_EQ(all.bytes, 3 * text.size());
+  all.bytes = kLargestBundle;
+  EXPECT_TRUE(check_size(all));
+  append(all, read_manifests(text, "one-more.yaml"));
+  EXPECT_EQ(check_size(all).error().code, "bundle-too-large");
+  EXPECT_GT(read_manifests(format("a: &a {}\nb: [*a, *a]", std::string(1000, 'a')), "").bytes, 3000);
 }
 
 TEST_F(Loading, EachInputIsOneSourceAndKeepsItsPlace) {
