@@ -23,29 +23,50 @@ bool is_in_every_cluster(const ObjectKey& key) {
   return key == kPriorityClass && key.name.starts_with("system-");
 }
 
-bool mentions(const Json& value, std::string_view name) {
-  return text_at(value) == name ||
-         std::ranges::any_of(items_at(value), [&](const Json& item) { return mentions(item, name); }) ||
-         std::ranges::any_of(members_at(value),
-                             [&](const auto& entry) { return mentions(entry.value(), name); });
-}
+// What the bundle's own objects are likely to make: a neighbour that may create such objects does, and so
+// does a custom resource that names one, as an ExternalSecret does.
+class LikelyMade {
+ public:
+  explicit LikelyMade(const Subject& subject) : subject_{subject} {
+    for (const Object& object : subject.bundle.objects()) {
+      if (is_workload(object.key)) {
+        workloads_[object.key.ns].push_back(&object);
+      } else if (graph::is_custom(object.key)) {
+        mentioned_.emplace(object.key.ns, object.key.name);
+        add_mentions(object.key.ns, at(object.body, "spec"));
+      }
+    }
+  }
 
-// A neighbour that may create such objects, or a custom resource that names it, as an ExternalSecret does.
-bool is_likely_made(const Subject& subject, const ObjectKey& key) {
-  const Resource* resource = subject.prepared.catalog.find(key.group_kind());
-  // Most operators may create accounts and Services, but for their operands: a bundle brings its own.
-  if (key.ns.empty() || resource == nullptr || key == kinds::kService || key == kinds::kServiceAccount)
-    return false;
-  const graph::Access create{
-      .verb = "create", .group = key.group, .resource = resource->plural, .ns = key.ns};
-  return std::ranges::any_of(subject.bundle.objects(), [&](const Object& object) {
-    if (object.key.ns != key.ns) return false;
-    if (is_workload(object.key)) return subject.rbac.may(object, create);
+  bool has(const ObjectKey& key) {
+    const Resource* resource = subject_.prepared.catalog.find(key.group_kind());
+    // Most operators may create accounts and Services, but for their operands: a bundle brings its own.
+    if (key.ns.empty() || resource == nullptr || key == kinds::kService || key == kinds::kServiceAccount)
+      return false;
     const bool holds_data = key == kinds::kSecret || key == kinds::kConfigMap;
-    return holds_data && graph::is_custom(object.key) &&
-           (object.key.name == key.name || mentions(at(object.body, "spec"), key.name));
-  });
-}
+    if (holds_data && mentioned_.contains({key.ns, key.name})) return true;
+    const auto [creatable, is_new] = creatable_.try_emplace({key.group_kind(), key.ns});
+    if (is_new) {
+      const graph::Access create{
+          .verb = "create", .group = key.group, .resource = resource->plural, .ns = key.ns};
+      creatable->second = std::ranges::any_of(
+          workloads_[key.ns], [&](const Object* workload) { return subject_.rbac.may(*workload, create); });
+    }
+    return creatable->second;
+  }
+
+ private:
+  void add_mentions(std::string_view ns, const Json& value) {
+    if (value.is_string()) mentioned_.emplace(ns, text_at(value));
+    for (const Json& item : items_at(value)) add_mentions(ns, item);
+    for (const auto& entry : members_at(value)) add_mentions(ns, entry.value());
+  }
+
+  const Subject& subject_;
+  std::map<std::string, std::vector<const Object*>> workloads_;
+  std::set<std::pair<std::string_view, std::string_view>> mentioned_;  // Namespaces and names.
+  std::map<std::pair<GroupKind, std::string>, bool> creatable_;
+};
 
 using References = std::vector<graph::Reference>;
 
@@ -81,6 +102,7 @@ void add_subject_references(const graph::Bundle& bundle, const Object& binding, 
     const auto ns = text_at(entry, "namespace");
     const ObjectKey account =
         kinds::kServiceAccount.key(ns.empty() ? binding.key.ns : ns, text_at(entry, "name"));
+    if (bundle.find(account)) continue;
     const auto is_neighbour = [&](ObjectId id) {
       return bundle[id].key.ns == account.ns && account.ns != "kube-system";
     };
@@ -143,8 +165,10 @@ std::vector<Lack> lacks_of(const Subject& subject) {
     }
   }
   std::vector<Lack> lacks;
+  if (absent.empty()) return lacks;
+  LikelyMade likely_made{subject};
   for (auto& [target, lack] : absent) {
-    if (!subject.bundle.certificate_for(target) && !is_likely_made(subject, target)) {
+    if (!subject.bundle.certificate_for(target) && !likely_made.has(target)) {
       lacks.push_back(std::move(lack));
     }
   }

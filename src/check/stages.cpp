@@ -93,7 +93,7 @@ class StageGraph {
 };
 
 bool may_release(const Subject& subject, const Object& workload, const Resource& resource) {
-  if (workload.key == kinds::kJob || !subject.rbac.names_group(workload, resource.group)) return false;
+  if (workload.key == kinds::kJob) return false;
   return std::ranges::any_of(std::vector<std::string_view>{"update", "patch"}, [&](std::string_view verb) {
     return subject.rbac.may(
         workload, {.verb = verb, .group = resource.group, .resource = resource.plural, .anywhere = true});
@@ -103,17 +103,22 @@ bool may_release(const Subject& subject, const Object& workload, const Resource&
 // kubectl deletes a whole file before it waits, so whatever finalizes or converts an instance comes earlier.
 void keep_operators_earlier(const Subject& subject, StageGraph& order) {
   const graph::Bundle& bundle = subject.bundle;
+  std::map<std::string, ObjectIds> naming;  // By API group.
+  for (const ObjectId id : bundle.workloads()) {
+    for (const graph::SubjectRules* grant : subject.rbac.rules_of(bundle[id])) {
+      for (const std::string& group : grant->groups) naming[group].push_back(id);
+    }
+  }
   for (const auto& [kind, instances] : bundle.by_kind()) {
     const auto crd = bundle.crd_of(kind);
     const Resource* resource = subject.prepared.catalog.find(kind);
     if (!crd || resource == nullptr) continue;
     const auto service = graph::conversion_service(bundle[*crd].body);
-    const ObjectIds converters = service ? bundle.workloads_behind(*service) : ObjectIds{};
-    for (const ObjectId id : bundle.workloads()) {
-      if (std::ranges::binary_search(converters, id) || may_release(subject, bundle[id], *resource)) {
-        order.put_after(instances, id);
-      }
-    }
+    ObjectIds operators = service ? bundle.workloads_behind(*service) : ObjectIds{};
+    std::ranges::copy_if(naming[resource->group], std::back_inserter(operators),
+                         [&](ObjectId id) { return may_release(subject, bundle[id], *resource); });
+    graph::sort_unique(operators);
+    for (const ObjectId id : operators) order.put_after(instances, id);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "graph/builder.hpp"
 
 #include <algorithm>
+#include <list>
 #include <utility>
 
 #include "base/text.hpp"
@@ -63,33 +64,49 @@ void GraphBuilder::connect_yielding(StepId waiter, StepId needs, std::string bec
   add(waiter, {needs, rule_, std::move(because), true});
 }
 
-void GraphBuilder::withdraw_needs(StepId step, const std::function<bool(ObjectId)>& is_unwanted) {
-  std::multimap<StepId, Proposal> by_waiter;
-  for (const Proposal& proposal : proposals_) by_waiter.emplace(proposal.waiter, proposal);
-  const auto object_of = [&](StepId id) { return graph_.steps()[id].object; };
-  std::set<StepId> seen{step};
-  std::vector<Proposal> kept;
-  // A barrier is shared with other waiters, so this one waits for its members directly.
-  const std::function<void(StepId, StepId)> visit = [&](StepId waiter, StepId through) {
-    // Being ready follows being applied, which is no proposal.
-    for (const Edge& edge : graph_.steps()[through].edges) {
-      if (seen.insert(edge.needs).second) visit(edge.needs, edge.needs);
-    }
-    for (auto [next, end] = by_waiter.equal_range(through); next != end; ++next) {
-      const Proposal& proposal = next->second;
-      const auto needed = object_of(proposal.edge.needs);
-      if (!needed && proposal.strength != Strength::Explicit) {
-        visit(waiter, proposal.edge.needs);
-      } else if (proposal.strength == Strength::Explicit || !is_unwanted(*needed)) {
-        kept.push_back({waiter, proposal.edge, proposal.strength});
-        if (needed && seen.insert(proposal.edge.needs).second)
-          visit(proposal.edge.needs, proposal.edge.needs);
-      }
+void GraphBuilder::withdraw_needs(const StepIds& steps,
+                                  const std::function<bool(ObjectId, ObjectId)>& is_unwanted) {
+  if (steps.empty()) return;
+  // A list keeps their order, while those of a few waiters are replaced.
+  std::list<Proposal> all;
+  std::multimap<StepId, std::list<Proposal>::iterator> by_waiter;
+  const auto enter = [&](std::vector<Proposal>& more) {
+    for (Proposal& one : std::exchange(more, {})) {
+      const auto place = all.insert(all.end(), std::move(one));
+      by_waiter.emplace(place->waiter, place);
     }
   };
-  visit(step, step);
-  std::erase_if(proposals_, [&](const Proposal& proposal) { return seen.contains(proposal.waiter); });
-  proposals_.insert(proposals_.end(), kept.begin(), kept.end());
+  enter(proposals_);
+
+  const auto object_of = [&](StepId id) { return graph_.steps()[id].object; };
+  for (const StepId step : steps) {
+    std::set<StepId> seen{step};
+    std::vector<Proposal> kept;
+    // A barrier is shared with other waiters, so this one waits for its members directly.
+    const std::function<void(StepId, StepId)> visit = [&](StepId waiter, StepId through) {
+      // Being ready follows being applied, which is no proposal.
+      for (const Edge& edge : graph_.steps()[through].edges) {
+        if (seen.insert(edge.needs).second) visit(edge.needs, edge.needs);
+      }
+      for (auto [next, end] = by_waiter.equal_range(through); next != end; ++next) {
+        const Proposal& proposal = *next->second;
+        const auto needed = object_of(proposal.edge.needs);
+        if (!needed && proposal.strength != Strength::Explicit) {
+          visit(waiter, proposal.edge.needs);
+        } else if (proposal.strength == Strength::Explicit || !is_unwanted(*object_of(step), *needed)) {
+          kept.push_back({waiter, proposal.edge, proposal.strength});
+          if (needed && seen.insert(proposal.edge.needs).second)
+            visit(proposal.edge.needs, proposal.edge.needs);
+        }
+      }
+    };
+    visit(step, step);
+    for (const StepId waiter : seen) {
+      while (const auto old = by_waiter.extract(waiter)) all.erase(old.mapped());
+    }
+    enter(kept);
+  }
+  std::ranges::move(all, std::back_inserter(proposals_));
 }
 
 void GraphBuilder::withdraw_preferences(const std::function<bool(ObjectId, ObjectId)>& is_unwanted) {

@@ -49,8 +49,10 @@ class GraphBuilder {
   // Takes back each Preferred proposal that would make an object wait for one of which this holds.
   void withdraw_preferences(const std::function<bool(ObjectId waiter, ObjectId needed)>& is_unwanted);
 
-  // Takes back each inferred proposal by which `step` would wait, however indirectly, for such an object.
-  void withdraw_needs(StepId step, const std::function<bool(ObjectId needed)>& is_unwanted);
+  // Takes back each inferred proposal by which one of these objects' steps would wait, however indirectly,
+  // for an object of which this holds.
+  void withdraw_needs(const StepIds& steps,
+                      const std::function<bool(ObjectId waiter, ObjectId needed)>& is_unwanted);
 
   // Adds what was proposed, less what would close a cycle, and says what that was.
   Diagnostics resolve_edges();

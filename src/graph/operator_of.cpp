@@ -1,9 +1,10 @@
+#include "graph/operator_of.hpp"
+
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "graph/inference.hpp"
 #include "graph/references.hpp"
-#include "graph/removal.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::graph {
@@ -76,21 +77,32 @@ ObjectIds apis_served_by(const Bundle& bundle, const ObjectIds& workloads) {
 
 }  // namespace
 
-std::vector<ObjectId> operator_of(const Objects& objects, const Json& crd, bool for_conversion,
-                                  bool for_finalizers) {
-  const Bundle bundle{objects};
-  const Rbac rbac{bundle};
-  const InferenceInputs inputs{.catalog = catalog_of(bundle)};
-  const std::vector<AwaitedKind> none;
-  const AdmissionRequests requests{bundle, inputs.catalog, {}};
-  const SyncPositions no_waves(objects.size());
+struct Operators::Order {
+  explicit Order(const Objects& objects) : bundle{objects}, no_waves(objects.size()) { order_install(in); }
+
+  Bundle bundle;
+  SyncPositions no_waves;
+  Rbac rbac{bundle};
+  InferenceInputs inputs{.catalog = catalog_of(bundle)};
+  std::vector<AwaitedKind> none;
+  AdmissionRequests requests{bundle, inputs.catalog, {}};
   Inference in{.bundle = bundle,
                .rbac = rbac,
                .requests = requests,
                .positions = no_waves,
                .inputs = inputs,
                .awaited_kinds = none};
-  order_install(in);
+};
+
+Operators::Operators(const Objects& objects) : objects_{objects} {}
+Operators::~Operators() = default;
+
+std::vector<ObjectId> Operators::of(const Json& crd, bool for_conversion, bool for_finalizers) {
+  if (!for_conversion && !for_finalizers) return {};
+  if (!order_) order_ = std::make_unique<Order>(objects_);
+  Inference& in = order_->in;
+  const Bundle& bundle = in.bundle;
+  const Rbac& rbac = in.rbac;
 
   ObjectIds kept = for_finalizers ? finalizing_workloads(bundle, rbac, crd) : ObjectIds{};
   if (const auto service = conversion_service(crd); service && for_conversion) {

@@ -19,10 +19,4 @@ struct RemovalFacts {
 // One Gone step per object, and no cycle. Bodies are manifests or live objects; some may hold only metadata.
 Graph infer_removal(const Objects& objects, const RemovalFacts& facts);
 
-// Which of `objects` must keep running for instances of `crd` to be converted (if `for_conversion`) or
-// released from their finalizers (if `for_finalizers`): the operator's workloads, with all that they need.
-// Sorted.
-std::vector<ObjectId> operator_of(const Objects& objects, const Json& crd, bool for_conversion,
-                                  bool for_finalizers);
-
 }  // namespace keelson::graph

@@ -102,9 +102,11 @@ void operands_go_before_their_hosts(Removal& out) {
 
 bool could_be_operator(const Removal& out, const Object& workload, const std::set<std::string>& groups) {
   if (workload.key == kinds::kJob) return false;
-  return out.rbac.are_unknown(workload) || std::ranges::any_of(groups, [&](const auto& group) {
-           return out.rbac.names_group(workload, group);
-         });
+  const auto names_one = [&](const SubjectRules* grant) {
+    return std::ranges::any_of(grant->groups,
+                               [&](const std::string& group) { return groups.contains(group); });
+  };
+  return out.rbac.are_unknown(workload) || std::ranges::any_of(out.rbac.rules_of(workload), names_one);
 }
 
 // One finalizer may wait for the operator of another group, so every operator waits for them all.

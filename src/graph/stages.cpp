@@ -102,13 +102,14 @@ void Stages::overrule() {
     return is_later(needed, waiter) && !hook_needs_kind;
   });
   // A backup must see the old Secret and the old schema, so only what does not exist yet may move up.
+  StepIds pre_hooks;
   for (ObjectId id = 0; id < in_.bundle.size() && !in_.inputs.existing.empty(); ++id) {
-    if (!in_.positions[id].hook || in_.positions[id].phase != Phase::Before) continue;
-    in_.builder.withdraw_needs(done(id), [&](ObjectId needed) {
-      return !in_.positions[needed].hook && is_later(needed, id) &&
-             in_.inputs.existing.contains(in_.bundle[needed].key);
-    });
+    if (in_.positions[id].hook && in_.positions[id].phase == Phase::Before) pre_hooks.push_back(done(id));
   }
+  in_.builder.withdraw_needs(pre_hooks, [this](ObjectId hook, ObjectId needed) {
+    return !in_.positions[needed].hook && is_later(needed, hook) &&
+           in_.inputs.existing.contains(in_.bundle[needed].key);
+  });
 }
 
 // By step: the first stage that waits for it.

@@ -97,13 +97,10 @@ std::vector<std::string_view> tests_for(const Json& body, const std::vector<Wait
   std::vector<std::string_view> by_name;
   std::vector<std::string_view> by_kind;
   for (const WaitFor& wish : wait_for) {
+    if (!wish.name.empty() && wish.name != key.name) continue;
     const std::string kind = lowercase(wish.kind);
     if (kind != lowercase(key.kind) && kind != lowercase(to_string(key.group_kind()))) continue;
-    if (wish.name.empty()) {
-      by_kind.emplace_back(wish.test);
-    } else if (wish.name == key.name) {
-      by_name.emplace_back(wish.test);
-    }
+    (wish.name.empty() ? by_kind : by_name).emplace_back(wish.test);
   }
   if (!by_name.empty()) return by_name;
   if (const auto own = trim(annotation(body, kWaitForAnnotation)); !own.empty()) return {own};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <map>
 #include <set>
 
 #include "base/text.hpp"
@@ -22,20 +23,18 @@ ObjectHealth worst_health(const std::set<ObjectHealth>& found) {
   return worst != kWorstFirst.end() ? *worst : ObjectHealth::Ready;
 }
 
-Row component_row(const AppSource& source, const std::vector<ObjectStatus>& objects) {
-  std::size_t total = 0, ready = 0, drifted = 0;
+Row component_row(const AppSource& source, const std::vector<const ObjectStatus*>& objects) {
+  std::size_t ready = 0, drifted = 0;
   std::set<ObjectHealth> healths;
-  for (const ObjectStatus& one : objects) {
-    if (one.component != source.name) continue;
-    ++total;
-    if (one.healthy()) ++ready;
-    if (one.drift != Drift::None) ++drifted;
-    healths.insert(one.health);
+  for (const ObjectStatus* one : objects) {
+    if (one->healthy()) ++ready;
+    if (one->drift != Drift::None) ++drifted;
+    healths.insert(one->health);
   }
   return {source.name.empty() ? "(no name)" : source.name,
           or_dash(source.chart),
           or_dash(source.version),
-          format("{}/{}", ready, total),
+          format("{}/{}", ready, objects.size()),
           std::string{to_string(worst_health(healths))},
           drifted == 0 ? "-" : count_of(drifted, "object")};
 }
@@ -67,13 +66,14 @@ std::string changed_cell(const AppRevision& revision) {
 
 std::vector<Row> component_rows(const AppStatus& status, const std::vector<std::string>& only) {
   if (status.app.revisions.empty() || !has_components(status.app.revisions.back())) return {};
+  std::map<std::string_view, std::vector<const ObjectStatus*>> members;
+  for (const ObjectStatus& one : status.objects) members[one.component].push_back(&one);
   std::vector<Row> rows{{"COMPONENT", "CHART", "VERSION", "READY", "HEALTH", "DRIFT"}};
   for (const AppSource& source : status.app.revisions.back().sources) {
     if (!source.name.empty() && (only.empty() || includes(only, source.name)))
-      rows.push_back(component_row(source, status.objects));
+      rows.push_back(component_row(source, members[source.name]));
   }
-  if (std::ranges::any_of(status.objects, [](const ObjectStatus& one) { return one.component.empty(); }))
-    rows.push_back(component_row({}, status.objects));
+  if (members.contains("")) rows.push_back(component_row({}, members.at("")));
   return rows;
 }
 

@@ -65,9 +65,11 @@ void Progress::record(const Event& event, Instant now) {
 }
 
 void Progress::record_component(const event::Component& component) {
-  components_[component.name] = {.stage = component.stage, .total = component.objects.size()};
+  ComponentProgress& progress = components_[component.name];
   // A rollback starts it again.
-  std::erase_if(unfinished_, [&](const auto& entry) { return entry.second == component.name; });
+  if (progress.total > 0)
+    std::erase_if(unfinished_, [&](const auto& entry) { return entry.second == component.name; });
+  progress = {.stage = component.stage, .total = component.objects.size()};
   for (const ObjectKey& object : component.objects) unfinished_[object] = component.name;
 }
 

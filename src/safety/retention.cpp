@@ -1,10 +1,11 @@
 #include "safety/retention.hpp"
 
+#include <array>
 #include <functional>
 #include <ranges>
 
 #include "base/text.hpp"
-#include "graph/removal.hpp"
+#include "graph/operator_of.hpp"
 #include "manifest/catalog.hpp"
 #include "manifest/hooks.hpp"
 #include "manifest/kinds.hpp"
@@ -23,6 +24,13 @@ void for_each_dependent(const ScanResult& scanned, const std::function<void(cons
   std::ranges::for_each(scanned.dependents, visit);
 }
 
+// What a CRD holds goes by its kind, and what a namespace holds by its name. The other part is empty.
+using Holder = std::pair<GroupKind, std::string>;
+
+std::array<Holder, 2> holders_of(const ObjectKey& key) {
+  return {Holder{key.group_kind(), ""}, Holder{{}, key.ns}};
+}
+
 // Keeping one thing can keep others, so the rules are applied until nothing changes.
 class Retention {
  public:
@@ -32,6 +40,10 @@ class Retention {
     for (const Object& object : live) {
       by_uid_.emplace(uid_of(object.body), &object);
       keys_.insert(object.key);
+    }
+    for (const auto& [key, objection] : kept) note_kept(key);
+    for (const ObjectKey& key : request.staying) {
+      for (const Holder& holder : holders_of(key)) first_staying_in_.try_emplace(holder, key);
     }
   }
 
@@ -50,8 +62,13 @@ class Retention {
   }
 
  private:
+  void note_kept(const ObjectKey& key) {
+    for (const Holder& holder : holders_of(key)) kept_in_[holder].insert(key);
+  }
+
   void keep(Objection objection) {
     const auto [kept, is_new] = kept_.try_emplace(objection.key, objection);
+    if (is_new) note_kept(objection.key);
     kept->second.is_final = kept->second.is_final || objection.is_final;
   }
 
@@ -68,35 +85,31 @@ class Retention {
     });
   }
 
-  // `holds` picks the app's objects that are in the container. In a preview, some may not exist yet.
+  // In a preview, some of the app's objects that are in the container may not exist yet.
   std::optional<Objection> judge_container(const ObjectKey& key, const ContentCount& found,
-                                           ContentCount& staying,
-                                           const std::function<bool(const ObjectKey&)>& holds) const {
+                                           ContentCount& staying, const Holder& holder) {
     staying = found;
     for (const Dependent& dependent : found.going) {
       if (stays(dependent.roots)) staying.add_staying(dependent.object);
     }
     const std::string_view verb = key == kinds::kCrd ? "defines" : "holds";
-    for (const auto& [other, objection] : kept_) {
-      if (objection.is_final && holds(other)) return on_behalf_of(key, objection, verb);
+    const std::set<ObjectKey>& held = kept_in_[holder];
+    for (const ObjectKey& other : held) {
+      if (const Objection& objection = kept_.at(other); objection.is_final)
+        return on_behalf_of(key, objection, verb);
     }
     if (auto objection = objection_to_contents(key, staying, request_.permissions)) return objection;
-    if (const auto other = std::ranges::find_if(request_.staying, holds); other != request_.staying.end())
-      return Objection{key, format("it {} {}, which is still in the bundle", verb, to_string(*other))};
-    if (takes_contents(key, request_.permissions)) return std::nullopt;
-    for (const auto& [other, objection] : kept_) {
-      if (holds(other)) return Objection{key, with_flag(format("it {} {}", verb, to_string(other)), key)};
-    }
-    return std::nullopt;
+    if (const auto other = first_staying_in_.find(holder); other != first_staying_in_.end())
+      return Objection{key, format("it {} {}, which is still in the bundle", verb, to_string(other->second))};
+    if (takes_contents(key, request_.permissions) || held.empty()) return std::nullopt;
+    return Objection{key, with_flag(format("it {} {}", verb, to_string(*held.begin())), key)};
   }
 
   void judge_definition(const ScanResult::Definition& definition) {
     const ObjectKey key = key_of(definition.crd);
     const GroupKind kind = kind_defined_by(definition.crd);
     ContentCount instances;
-    const auto objection = judge_container(key, definition.instances, instances, [&](const ObjectKey& other) {
-      return other.group_kind() == kind;
-    });
+    const auto objection = judge_container(key, definition.instances, instances, {kind, ""});
     // A flag that could not take the CRD leaves its instances too.
     const bool leaves_instances =
         kept_.contains(key) && request_.permissions.delete_crds && instances.staying > 0;
@@ -110,7 +123,7 @@ class Retention {
     }
     const bool converts = schema::converts_by_webhook(definition.crd);
     for (const graph::ObjectId id :
-         graph::operator_of(live_, definition.crd, converts, instances.staying_have_finalizers)) {
+         operators_.of(definition.crd, converts, instances.staying_have_finalizers)) {
       keep({live_[id].key, format("the remaining instances of {} need their operator{}", key.name,
                                   request_.permissions.delete_crds ? "" : "; --delete-crds removes both")});
     }
@@ -119,8 +132,7 @@ class Retention {
   void judge_namespace(const std::string& name, const ContentCount& contents) {
     const ObjectKey key = kinds::kNamespace.key("", name);
     ContentCount staying;
-    const auto objection =
-        judge_container(key, contents, staying, [&](const ObjectKey& other) { return other.ns == name; });
+    const auto objection = judge_container(key, contents, staying, {{}, name});
     if (!objection) return;
     if (keys_.contains(key)) keep(*objection);
     for (const Dependent& dependent : scanned_.dependents) {
@@ -144,11 +156,10 @@ class Retention {
           !is_made_only_by_install(object.body) || hook_of(object)->delete_on_success) {
         continue;
       }
-      const auto is_claim_beside_it = [&](const ObjectKey& key) {
-        return key == kinds::kClaim && key.ns == object.key.ns;
-      };
+      const std::set<ObjectKey>& beside = kept_in_[{{}, object.key.ns}];
+      const auto claim = beside.lower_bound(kinds::kClaim.key(object.key.ns, ""));
       if (scanned_.namespaces_with_claims.contains(object.key.ns) ||
-          std::ranges::any_of(std::views::keys(kept_), is_claim_beside_it))
+          (claim != beside.end() && *claim == kinds::kClaim))
         keep({object.key, "only an install makes it, and a claim that stays may need its values"});
     }
   }
@@ -175,6 +186,9 @@ class Retention {
   std::map<ObjectKey, Objection>& kept_;
   std::map<std::string, const Object*, std::less<>> by_uid_;
   std::set<ObjectKey> keys_;
+  std::map<Holder, std::set<ObjectKey>> kept_in_;
+  std::map<Holder, ObjectKey> first_staying_in_;
+  graph::Operators operators_{live_};
 };
 
 }  // namespace

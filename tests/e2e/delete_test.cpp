@@ -189,6 +189,30 @@ TEST_F(Deletion, AnInstanceThatFollowsABuiltInOwnerGoesBeforeItsOperator) {
   EXPECT_FALSE(exists(kCrd, "widgets.$GROUP"));
 }
 
+TEST_F(Deletion, PruningInManyNamespacesListsAKindOnlyWhereItHasInstances) {
+  std::string stays = widget_crd() + "---\n" + plain_crd("Gadget"), leaves;
+  for (const char letter : std::string_view{"abcd"}) {
+    stays += format("---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: $NS-{}}}}}\n", letter);
+    leaves += widget("owner", format(", namespace: $NS-{}", letter));
+  }
+  ASSERT_TRUE(succeeded(apply(stays + leaves)));
+  const Ran uid =
+      kubectl({"get", "widgets.$GROUP", "owner", "-n", "$NS-c", "-o", "jsonpath={.metadata.uid}"});
+  put(
+      format("{{apiVersion: $GROUP/v1, kind: Gadget, metadata: {{name: precious, namespace: $NS-c, "
+             "annotations: {{helm.sh/resource-policy: keep}}, "
+             "ownerReferences: [{{apiVersion: $GROUP/v1, kind: Widget, name: owner, uid: '{}'}}]}}}}",
+             uid.out));
+
+  mark();
+  EXPECT_THAT(apply(stays), AllOf(succeeds_saying("would take along"), saying("3 pruned")));
+  std::set<std::string> asked;
+  for (const sandbox::AuditedRequest& request : requests()) {
+    if (request.resource == "gadgets") asked.insert(request.ns);
+  }
+  EXPECT_THAT(asked, testing::ElementsAre("", expand("$NS-c")));
+}
+
 TEST_F(Deletion, AKilledUninstallIsUndoneByTheNextApply) {
   const std::string bundle = config("held") + config("a");
   ASSERT_TRUE(succeeded(apply(bundle)));

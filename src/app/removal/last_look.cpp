@@ -78,6 +78,7 @@ LastLook::Objections LastLook::owning_in(const std::string& ns) {
     for (const std::string& root : dependent.roots) by_root.try_emplace(root, *dependent.objection());
   }
   Objections objections;
+  if (by_root.empty()) return objections;
   for (const Object& owner : plan_.to_delete) {
     if (const auto found = by_root.find(uid_of(owner.body)); found != by_root.end())
       objections.emplace(owner.key, safety::on_behalf_of(owner.key, found->second, "would take along"));

@@ -10,6 +10,9 @@ namespace {
 
 using graph::is_custom;
 
+// Up to this many, asking each for every kind costs less than first listing the kinds everywhere.
+constexpr std::ptrdiff_t kFewNamespaces = 3;
+
 class RemovalScanner {
  public:
   RemovalScanner(engine::Run& run, engine::ContentScan& scan, const safety::RemovalRequest& request,
@@ -81,6 +84,8 @@ class RemovalScanner {
     for (const auto& definition : result_.crds) {
       for (const safety::Dependent& instance : definition.instances.going) add(key_of(instance.object));
     }
+    const auto operated = std::ranges::count_if(has_custom_owner, [](const auto& one) { return one.second; });
+    if (operated > kFewNamespaces) instance_places_ = scan_.locate_instances();
     TaskGroup tasks{run_.loop()};
     for (const auto& [ns, is_operated] : has_custom_owner)
       tasks.spawn([&] { add_dependents(ns, is_operated && !ns.empty()); });
@@ -88,7 +93,7 @@ class RemovalScanner {
   }
 
   void add_dependents(const std::string& ns, bool all_kinds) {
-    safety::ContentCount found = scan_.dependents_in(ns, all_kinds);
+    safety::ContentCount found = scan_.dependents_in(ns, all_kinds, instance_places_);
     if (found.unreadable && request_.act != safety::Act::Uninstall && !request_.permissions.delete_claims) {
       keep_if(
           [&](const ObjectKey& key) {
@@ -155,6 +160,7 @@ class RemovalScanner {
   const Objects& live_;
   std::map<ObjectKey, safety::Objection>& kept_;
   std::vector<const Object*> going_;
+  engine::ContentScan::InstancePlaces instance_places_;
   safety::ScanResult result_;
 };
 

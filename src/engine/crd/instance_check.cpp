@@ -60,7 +60,7 @@ InstanceCheck::InstanceCheck(const Json& live_crd, const Json& next_crd,
       policy_(policy) {
   const GroupKind kind = kind_defined_by(next_crd);
   for (const Object& object : bundle) {
-    if (object.key.group_kind() != kind) continue;
+    if (object.key.kind != kind.kind || object.key.group != kind.group) continue;
     flaws_in_bundle_[object.key] = flawed_paths(after_.validate(object.body));
   }
 }

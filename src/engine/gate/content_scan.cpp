@@ -190,9 +190,29 @@ void ContentScan::add_contents(const std::string& ns, const std::set<GroupKind>&
   });
 }
 
-safety::ContentCount ContentScan::dependents_in(const std::string& ns, bool all_kinds) {
+ContentScan::InstancePlaces ContentScan::locate_instances() {
+  constexpr std::size_t kOnePage = 500;
   std::vector<Resource> resources = catalog_.preferred();
   std::erase_if(resources, [&](const Resource& resource) {
+    return is_built_in_group(resource.group) || !resource.namespaced || !resource.listable ||
+           catalog_.unknown_groups().contains(resource.group);
+  });
+  InstancePlaces places;
+  for_each_index(api_.loop(), resources.size(), [&](std::size_t i) {
+    const auto page = api_.page({.resource = resources[i], .detail = cluster::Detail::Metadata}, kOnePage);
+    if (!page || !page->next.empty()) return;
+    std::set<std::string>& namespaces = places[resources[i].group_kind()];
+    for (const Json& item : page->items) namespaces.insert(key_of(item).ns);
+  });
+  return places;
+}
+
+safety::ContentCount ContentScan::dependents_in(const std::string& ns, bool all_kinds,
+                                                const InstancePlaces& places) {
+  std::vector<Resource> resources = catalog_.preferred();
+  std::erase_if(resources, [&](const Resource& resource) {
+    const auto namespaces = places.find(resource.group_kind());
+    if (!ns.empty() && namespaces != places.end() && !namespaces->second.contains(ns)) return true;
     const ObjectKey kind{resource.group, resource.kind};
     return !resource.listable || (!ns.empty() && !resource.namespaced) || is_event(resource) ||
            kind == kinds::kPod || catalog_.unknown_groups().contains(resource.group) ||

@@ -42,9 +42,15 @@ class ContentScan {
   void add_contents(const std::string& ns, const std::set<GroupKind>& counted,
                     safety::ContentCount& contents);
 
+  // The namespaces that have instances, for each custom kind whose instances one page can list. With it, many
+  // namespaces need not each be asked for every kind.
+  using InstancePlaces = std::map<GroupKind, std::set<std::string>>;
+  InstancePlaces locate_instances();
+
   // What garbage collection would take, of the kinds that hold data or, with `all_kinds`, of any. The empty
   // namespace means the whole cluster. `unreadable` speaks only of claims.
-  safety::ContentCount dependents_in(const std::string& ns, bool all_kinds);
+  safety::ContentCount dependents_in(const std::string& ns, bool all_kinds,
+                                     const InstancePlaces& places = {});
 
   // Whether a claim that is not going has been seen there.
   const std::set<std::string>& namespaces_with_claims() const { return namespaces_with_claims_; }

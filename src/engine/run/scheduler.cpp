@@ -71,7 +71,10 @@ class Scheduler {
     }
     void blocked_by(std::vector<StepId> steps) override {
       awaited = std::move(steps);
-      if (!awaited.empty()) last_awaited = awaited;
+      if (!awaited.empty()) {
+        last_awaited = awaited;
+        scheduler.awaiting_.insert(id);
+      }
       scheduler.news_.notify_all();
     }
     void stuck(std::optional<Instant> when) override {
@@ -105,7 +108,6 @@ class Scheduler {
 
   struct RootCause {
     Failure failure;
-    std::string cause;
     std::set<ObjectId> listed;
     std::optional<Blocker> stalled;
   };
@@ -178,6 +180,7 @@ class Scheduler {
 
   void stop(StepId id) {
     writing_.erase(id);
+    awaiting_.erase(id);
     const auto stopped = active_.extract(id);  // Out of the map first: ending its task lets others run.
     if (!stopped) return;
     Active& active = *stopped.mapped();
@@ -206,15 +209,13 @@ class Scheduler {
 
   // Returns the index of its root cause.
   std::size_t fail(StepId id, StepFailure failure) {
-    const auto same =
-        failure.cause.empty() ? causes_.end() : std::ranges::find(causes_, failure.cause, &RootCause::cause);
-    const auto index = static_cast<std::size_t>(same - causes_.begin());
-    if (const ObjectId object = *step(id).object; same == causes_.end()) {
+    const std::size_t index = failure.cause.empty()
+                                  ? causes_.size()
+                                  : index_of_cause_.try_emplace(failure.cause, causes_.size()).first->second;
+    if (const ObjectId object = *step(id).object; index == causes_.size()) {
       run_.emit(event::Failed{schedule_.objects[object].key, failure.diagnostic.message});
       failure.diagnostic.where = schedule_.objects[object].where;
-      causes_.push_back({{std::move(failure.diagnostic), schedule_.objects[object].key},
-                         std::move(failure.cause),
-                         {object}});
+      causes_.push_back({{std::move(failure.diagnostic), schedule_.objects[object].key}, {object}});
     }
     block(id, index);
     return index;
@@ -234,7 +235,9 @@ class Scheduler {
   bool fail_those_blocked_by_failures() {
     if (blamed_on_.empty()) return false;
     std::vector<std::pair<StepId, std::size_t>> blocked;
-    for (const auto& [id, active] : active_) {
+    for (const StepId id : awaiting_) {
+      if (!active_.contains(id)) continue;
+      const auto& active = active_.at(id);
       const auto failed =
           std::ranges::find_if(active->awaited, [&](StepId s) { return blamed_on_.contains(s); });
       if (failed != active->awaited.end()) blocked.emplace_back(id, blamed_on_.at(*failed));
@@ -343,6 +346,8 @@ class Scheduler {
   std::set<StepId> writing_;
   std::deque<std::pair<StepId, StepResult>> ended_;
   std::vector<RootCause> causes_;
+  std::map<std::string, std::size_t> index_of_cause_;
+  std::set<StepId> awaiting_;  // The steps that may be awaiting others.
   std::map<StepId, std::size_t> blamed_on_;
   std::map<StepId, std::unique_ptr<Active>> active_;
 };

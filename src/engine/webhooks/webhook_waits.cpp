@@ -45,24 +45,32 @@ bool waits_for(const graph::Graph& graph, StepId waiter, StepId needed) {
   return seen.contains(needed);
 }
 
-// The readiness of the long-running workloads that may write the CA, and can get there without it.
-std::vector<StepId> injectors_of(const ApplyPlan& plan, ObjectId configuration) {
-  std::vector<StepId> steps;
-  const graph::Graph& graph = plan.order.graph;
-  const auto answering = graph.find(configuration, Milestone::Answering);
-  if (!plan.policy.wait || !answering) return steps;
+std::vector<ObjectId> long_running_webhook_writers(const ApplyPlan& plan) {
   const graph::Bundle bundle{plan.objects};
   const graph::Rbac rbac{bundle};
-  for (const ObjectId id : bundle.workloads()) {
-    const StepId ready = *graph.find(id, Milestone::Ready);
-    if (!runs_to_completion(bundle[id].key) && !plan.is_hook(id) &&
-        graph::may_write_webhooks(rbac, bundle[id]) && !waits_for(graph, ready, *answering))
-      steps.push_back(ready);
-  }
-  return steps;
+  std::vector<ObjectId> writers = bundle.workloads();
+  std::erase_if(writers, [&](ObjectId id) {
+    return runs_to_completion(bundle[id].key) || plan.is_hook(id) ||
+           !graph::may_write_webhooks(rbac, bundle[id]);
+  });
+  return writers;
 }
 
 }  // namespace
+
+// The readiness of the workloads that may write the CA, and can get there without it.
+std::vector<StepId> WebhookWaits::injectors_of(ObjectId configuration) {
+  std::vector<StepId> steps;
+  const graph::Graph& graph = plan_.order.graph;
+  const auto answering = graph.find(configuration, Milestone::Answering);
+  if (!plan_.policy.wait || !answering) return steps;
+  if (!webhook_writers_) webhook_writers_ = long_running_webhook_writers(plan_);
+  for (const ObjectId id : *webhook_writers_) {
+    const StepId ready = *graph.find(id, Milestone::Ready);
+    if (!waits_for(graph, ready, *answering)) steps.push_back(ready);
+  }
+  return steps;
+}
 
 void WebhookWaits::until_ca_injected(ObjectId configuration, StepContext& context) {
   const Object& object = plan_.objects[configuration];
@@ -71,7 +79,7 @@ void WebhookWaits::until_ca_injected(ObjectId configuration, StepContext& contex
   const Json seen = current.live.detail == cluster::Detail::Whole ? current.live.object : Json();
   const Work patience = [&] {
     within(run_.loop(), kLongestWaitForInjector,
-           [&] { context.wait_until_done(injectors_of(plan_, configuration)); });
+           [&] { context.wait_until_done(injectors_of(configuration)); });
     run_.loop().sleep(kLongestWaitForCa);
   };
   const Work injection = [&] {

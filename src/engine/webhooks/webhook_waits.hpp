@@ -42,6 +42,7 @@ class WebhookWaits {
   BackendState probe(const ObjectKey& service);
   bool awaits_pruning(const ObjectKey& configuration) const;
   void prune_early(const ObjectKey& configuration);
+  std::vector<StepId> injectors_of(ObjectId configuration);
   void until_ca_injected(ObjectId configuration, StepContext& context);
 
   ApplyContext& apply_;
@@ -49,6 +50,7 @@ class WebhookWaits {
   const ApplyPlan& plan_;
   ApplyState& state_;
   std::map<ObjectKey, Probe> probes_;
+  std::optional<std::vector<ObjectId>> webhook_writers_;  // Once they have been asked for.
   std::set<ObjectKey> dealt_with_;  // Retired configurations that were pruned early, or must stay.
 };
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
+#include "graph/operator_of.hpp"
 #include "unit/graph/scenes.hpp"
 
 namespace keelson::graph::scenes {
@@ -134,15 +135,15 @@ TEST(OperatorOf, IsTheWritersAndConvertersWithAllThatTheyNeed) {
                                   {namespace_named("shop"), converting_crd(), deployment("shop", "web")},
                                   controller("shop", "viewer", "example.com", "widgets", "get")});
   const Json& definition = objects[7].body;
-  EXPECT_THAT(operator_of(objects, definition, false, true), ElementsAre(0, 1, 2, 3, 6, 7));
-  EXPECT_THAT(operator_of(objects, definition, true, false), ElementsAre(4, 5, 6));
-  EXPECT_THAT(operator_of(objects, definition, false, false), IsEmpty());
+  EXPECT_THAT(Operators{objects}.of(definition, false, true), ElementsAre(0, 1, 2, 3, 6, 7));
+  EXPECT_THAT(Operators{objects}.of(definition, true, false), ElementsAre(4, 5, 6));
+  EXPECT_THAT(Operators{objects}.of(definition, false, false), IsEmpty());
 }
 
 TEST(OperatorOf, KeepsTheWebhooksThatItServes) {
   const Objects objects = all_of({controller("shop", "op", "example.com"),
                                   {service("shop", "op"), webhook("shop", "op", "example.com", "widgets")}});
-  EXPECT_THAT(operator_of(objects, crd("Widget").body, false, true), ElementsAre(0, 1, 2, 3, 4, 5));
+  EXPECT_THAT(Operators{objects}.of(crd("Widget").body, false, true), ElementsAre(0, 1, 2, 3, 4, 5));
 }
 
 TEST(OperatorOf, KeepsWhatItMayOnlyList) {
@@ -154,7 +155,7 @@ TEST(OperatorOf, KeepsWhatItMayOnlyList) {
                                              {"resources", JsonArray{"configmaps"}},
                                              {"verbs", JsonArray{"list", "watch"}}});
   }
-  EXPECT_THAT(operator_of(objects, crd("Widget").body, false, true), ElementsAre(0, 1, 2, 3, 4));
+  EXPECT_THAT(Operators{objects}.of(crd("Widget").body, false, true), ElementsAre(0, 1, 2, 3, 4));
 }
 
 }  // namespace
