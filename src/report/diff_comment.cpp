@@ -30,14 +30,14 @@ using Differences = std::vector<const Difference*>;
 
 std::string clipped(std::string_view text) { return fit(printable_line(text), kLongestCommentLine); }
 
-// As many of the pieces as fit, and then `rest` with the number of the others.
+// As many of the pieces as fit together with `rest`, which gives the number of the others.
 std::string as_many_as_fit(const std::vector<std::string>& pieces, std::size_t room, std::string_view rest) {
+  if (std::string all = join(pieces, ""); all.size() <= room) return all;
   std::string text;
-  for (std::size_t i = 0; i < pieces.size(); ++i) {
-    if (text.size() + pieces[i].size() > room) return text + format(fmt::runtime(rest), pieces.size() - i);
-    text += pieces[i];
-  }
-  return text;
+  std::size_t shown = 0;
+  const auto closing = [&] { return format(fmt::runtime(rest), pieces.size() - shown); };
+  while (text.size() + pieces[shown].size() + closing().size() <= room) text += pieces[shown++];
+  return text + closing();
 }
 
 std::string first_lines(std::string_view text, std::size_t room) {

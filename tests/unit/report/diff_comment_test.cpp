@@ -58,5 +58,14 @@ TEST(DiffComment, FitsWhateverItIsGivenAndClosesEveryFold) {
   }
 }
 
+TEST(DiffComment, ShowsTheStartOfAnObjectThatIsTooLargeForIt) {
+  Difference large{.change = {.object = {"", "ConfigMap", "shop", "large"}, .action = Action::Created}};
+  for (int i = 0; i < 10'000; ++i) large.after += "key: value\n";
+  const std::string comment = markdown_of({.differences = {large}});
+  EXPECT_LE(comment.size(), kLongestComment);
+  EXPECT_THAT(comment, HasSubstr("+key: value\n# ... and "));
+  EXPECT_THAT(comment, testing::Not(HasSubstr("more objects")));
+}
+
 }  // namespace
 }  // namespace keelson::report
