@@ -24,6 +24,8 @@ Diagnostics check_max_prune(const app::RemovalPlan& removal, int limit) {
   for (graph::ObjectId id = 0; id < removal.to_delete.size(); ++id) {
     if (removal.reaches[id] == safety::Reach::Listed) names.push_back(to_string(removal.to_delete[id].key));
   }
+  // The run may yet read these, and prune them.
+  for (const auto& [key, error] : removal.unreadable) names.push_back(to_string(key));
   if (std::ssize(names) <= limit) return {};
   return {{.code = "too-many-prunes",
            .message = format("this run would prune {}, and the limit is {}", count_of(names.size(), "object"),

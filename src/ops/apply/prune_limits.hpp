@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <cstddef>
 
 #include "app/removal/removal_plan.hpp"
 #include "ops/apply/preparation.hpp"
@@ -11,7 +11,7 @@ namespace keelson::ops {
 // No more objects than this can be pruned, as the gate only ever spares some.
 std::size_t most_pruned(const Preparation& prepared);
 
-// An error if the removal takes more than `limit` of the app's objects.
+// An error if the removal may take more than `limit` of the app's objects.
 Diagnostics check_max_prune(const app::RemovalPlan& removal, int limit);
 
 // A warning if over half of the app has just left the bundle.

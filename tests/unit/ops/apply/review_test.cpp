@@ -7,6 +7,7 @@
 #include "base/tasks.hpp"
 #include "base/text.hpp"
 #include "ops/apply/apply.hpp"
+#include "ops/apply/prune_limits.hpp"
 #include "unit/ops/world.hpp"
 
 namespace keelson::ops::world {
@@ -72,6 +73,13 @@ TEST_F(Reviewing, WhatIsKeptDoesNotCountAsPruned) {
   make_at(bundle[3].body, "metadata.annotations") = JsonObject{{"keelson.dev/keep", "true"}};
   ASSERT_TRUE(world.run(world.apply(bundle)).succeeded());
   EXPECT_EQ(world.run(world.apply(numbered_settings(3), {.max_prune = 0})).trouble(), "");
+}
+
+TEST(LimitOnPruning, CountsWhatCouldNotBeRead) {
+  app::RemovalPlan removal;
+  removal.unreadable.try_emplace(ObjectKey{"", "ConfigMap", "default", "settings"});
+  EXPECT_EQ(check_max_prune(removal, 0).size(), 1U);
+  EXPECT_THAT(check_max_prune(removal, 1), IsEmpty());
 }
 
 TEST_F(Reviewing, PruningOverHalfWarns) {
