@@ -61,8 +61,8 @@ bool AppUpgrade::upgrade(Input input, const ApplyOptions& options, const std::st
     has_installed_ = true;
     only_ = input.provenance.only;
     announce_components(run_, plan.objects, prepared->provenance.sources);
-    bool succeeded =
-        engine::apply(run_, plan, state, early_pruning_judge(run_, *prepared, record_, app_.store()));
+    bool succeeded = engine::apply(run_, plan, state,
+                                   early_pruning_judge(run_, *prepared, record_, app_.store(), *spared));
     app::after_apply(record_, plan, state, prepared->provenance.sources);
     for (std::size_t id = 0; id < plan.objects.size(); ++id) {
       if (state.objects[id].action == Action::Created) created_.insert(state.object(plan, id).key);

@@ -9,11 +9,12 @@
 namespace keelson::ops {
 
 engine::Judge early_pruning_judge(engine::Run& run, const Preparation& prepared, const app::Record& record,
-                                  app::Store& store) {
-  return [&run, &prepared, &record, &store](const Json& live) -> safety::Verdict {
+                                  app::Store& store, const std::set<ObjectKey>& spared) {
+  return [&run, &prepared, &record, &store, &spared](const Json& live) -> safety::Verdict {
     const ObjectKey key = key_of(live);
     safety::RemovalRequest request =
         pruning_request(prepared.plan, prepared.state, record, prepared.provenance);
+    request.spared = spared;
     const auto leaving = recall_leaving_components(prepared.record, store, prepared.provenance, request);
     recall_manifests(prepared.record, store, request);
     if (!leaving) return safety::Objection{key, leaving.error().message};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/gate/executor.hpp"
 #include "ops/apply/preparation.hpp"
 
@@ -8,6 +10,6 @@ namespace keelson::ops {
 // Lets a retired object go during the apply only if the pruning that follows would take it. The arguments
 // must outlive the judge.
 engine::Judge early_pruning_judge(engine::Run& run, const Preparation& prepared, const app::Record& record,
-                                  app::Store& store);
+                                  app::Store& store, const std::set<ObjectKey>& spared);
 
 }  // namespace keelson::ops
