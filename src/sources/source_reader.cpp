@@ -1,5 +1,6 @@
 #include "sources/source_reader.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -46,8 +47,12 @@ void SourceReader::patch(const std::string& ns, Manifests& part) {
 }
 
 void SourceReader::finish(Manifests& part, SourceInfo& info) const {
-  for (std::string& value : sops_.decrypted()) info.details.decrypted.push_back(std::move(value));
-  mask_diagnostics(part.diagnostics, info.details.decrypted);
+  std::vector<std::string>& decrypted = info.details.decrypted;
+  for (std::string& value : sops_.decrypted()) decrypted.push_back(std::move(value));
+  // A chart that reuses its recorded rendering or values has them already.
+  std::ranges::sort(decrypted);
+  decrypted.erase(std::unique(decrypted.begin(), decrypted.end()), decrypted.end());
+  mask_diagnostics(part.diagnostics, decrypted);
 }
 
 }  // namespace keelson::sources
