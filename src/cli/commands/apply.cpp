@@ -1,5 +1,4 @@
 #include <memory>
-
 #include <vector>
 
 #include "base/text.hpp"

@@ -1,6 +1,5 @@
-#include <memory>
-
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "cli/commands/commands.hpp"

@@ -13,6 +13,7 @@
 #include "manifest/namespaces.hpp"
 #include "ops/apply/app_pruning.hpp"
 #include "ops/apply/chart_notes.hpp"
+#include "ops/apply/dry_apply.hpp"
 #include "ops/apply/early_pruning.hpp"
 #include "ops/apply/pruning.hpp"
 #include "ops/apply/rollback_input.hpp"
@@ -38,12 +39,12 @@ AppUpgrade::AppUpgrade(const Session& session, const ownership::AppId& app)
 
 bool AppUpgrade::upgrade(Input input, const ApplyOptions& options, const std::string& description) {
   if (options.dry_run != DryRun::None)
-    return dry_run(session_, std::move(input), options, is_rolling_back_, reviewed_);
+    return dry_apply(session_, std::move(input), options, is_rolling_back_, reviewed_);
   for (;;) {
     auto prepared = prepare_apply(session_, {std::move(input.objects), input.provenance}, options, &app_,
                                   is_rolling_back_);
     if (!prepared) return false;
-    const auto spared = hold_to_promises(run_, *prepared, &app_, options.max_prune, reviewed_);
+    const auto spared = check_plan_and_limit(run_, *prepared, &app_, options.max_prune, reviewed_);
     if (!spared) return false;
     const engine::ApplyPlan& plan = prepared->plan;
     engine::ApplyState& state = prepared->state;

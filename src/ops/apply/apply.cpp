@@ -3,6 +3,7 @@
 #include "engine/apply/apply.hpp"
 #include "ops/apply/app_upgrade.hpp"
 #include "ops/apply/chart_notes.hpp"
+#include "ops/apply/dry_apply.hpp"
 #include "ops/apply/preparation.hpp"
 #include "ops/components.hpp"
 #include "ops/hooks.hpp"
@@ -15,7 +16,7 @@ void apply_unnamed(const Session& session, Input input, const ApplyOptions& opti
                    const ReviewedRun* reviewed) {
   engine::Run& run = session.run;
   auto prepared = prepare_apply(session, std::move(input), options, nullptr);
-  if (!prepared || !hold_to_promises(run, *prepared, nullptr, options.max_prune, reviewed)) return;
+  if (!prepared || !check_plan_and_limit(run, *prepared, nullptr, options.max_prune, reviewed)) return;
   announce_components(run, prepared->plan.objects, prepared->provenance.sources);
   if (engine::apply(run, prepared->plan, prepared->state)) {
     add_chart_notes(run, *prepared);
@@ -31,7 +32,7 @@ void apply_input(const Session& session, Input input, const ApplyOptions& option
                  const ReviewedRun* reviewed) {
   if (options.app.name.empty()) {
     if (options.dry_run == DryRun::None) return apply_unnamed(session, std::move(input), options, reviewed);
-    dry_run(session, std::move(input), options, false, reviewed);
+    dry_apply(session, std::move(input), options, false, reviewed);
     return;
   }
   const auto app = session.identify(options.app);

@@ -19,9 +19,9 @@ ApplyOptions options_to_follow(const ReviewedRun& reviewed, const ApplyOptions& 
   return options;
 }
 
-std::optional<std::set<ObjectKey>> hold_to_promises(engine::Run& run, Preparation& prepared,
-                                                    app::OpenApp* app, std::optional<int> max_prune,
-                                                    const ReviewedRun* reviewed) {
+std::optional<std::set<ObjectKey>> check_plan_and_limit(engine::Run& run, Preparation& prepared,
+                                                        app::OpenApp* app, std::optional<int> max_prune,
+                                                        const ReviewedRun* reviewed) {
   std::set<ObjectKey> spared;
   if (reviewed == nullptr && !max_prune) run.report(warn_of_mass_pruning(prepared));
   if (reviewed == nullptr && (!max_prune || std::cmp_less_equal(most_pruned(prepared), *max_prune)))
@@ -49,32 +49,6 @@ std::optional<std::set<ObjectKey>> hold_to_promises(engine::Run& run, Preparatio
   if (max_prune && !run.report(check_max_prune(effects->removal, *max_prune))) return std::nullopt;
   for (const safety::Objection& kept : effects->removal.kept) spared.insert(kept.key);
   return spared;
-}
-
-bool dry_run(const Session& session, Input input, ApplyOptions options, bool is_rollback,
-             const ReviewedRun* reviewed) {
-  engine::Run& run = session.run;
-  if (reviewed != nullptr)
-    options.dry_run = reviewed->options.dry_run == DryRun::Client ? DryRun::Client : DryRun::Server;
-  auto preview = preview_apply(session, std::move(input), options, is_rollback);
-  const auto check = [&]() -> Result<> {
-    if (auto same = check_revision(reviewed->baseline, preview->prepared.record); !same) return same;
-    read_pruned(run, preview->effects);
-    return check_changes(reviewed->baseline, baseline_of(preview->prepared, preview->effects));
-  };
-  if (!preview || (reviewed != nullptr && !run.stage("comparing with the plan", check))) return false;
-  const Effects& effects = preview->effects;
-  run.begin(effects.results.size());
-  for (const DryRunResult& result : effects.results) {
-    const Change& change = result.change;
-    if (change.refused) {
-      run.emit(event::Failed{change.object, "it would be refused"});
-      continue;
-    }
-    run.act(change.object, change.action, change.detail, change.loses);
-    run.settle(change.object);
-  }
-  return run.outcome().succeeded();
 }
 
 }  // namespace keelson::ops

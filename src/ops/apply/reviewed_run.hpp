@@ -21,14 +21,10 @@ struct ReviewedRun {
 // The options of the review, but for those that say only how a run is carried out.
 ApplyOptions options_to_follow(const ReviewedRun& reviewed, const ApplyOptions& given);
 
-// Holds a prepared run to its review, if it has one, and to its limit on pruning. It only reads. It gives the
-// objects that the run has thereby promised not to prune, or none if the run must not go on.
-std::optional<std::set<ObjectKey>> hold_to_promises(engine::Run& run, Preparation& prepared,
-                                                    app::OpenApp* app, std::optional<int> max_prune,
-                                                    const ReviewedRun* reviewed);
-
-// Emits the results that an apply would. True if it would succeed, as far as can be told.
-bool dry_run(const Session& session, Input input, ApplyOptions options, bool is_rollback,
-             const ReviewedRun* reviewed);
+// Checks a prepared run against its saved plan, if it has one, and against --max-prune. It only reads. It
+// gives the objects that were counted as kept, and so must not be pruned; or none if the run must not go on.
+std::optional<std::set<ObjectKey>> check_plan_and_limit(engine::Run& run, Preparation& prepared,
+                                                        app::OpenApp* app, std::optional<int> max_prune,
+                                                        const ReviewedRun* reviewed);
 
 }  // namespace keelson::ops
