@@ -14,7 +14,7 @@ struct ApplyContext {
   Run& run;
   const ApplyPlan& plan;
   ApplyState& state;
-  Judge judge_pruning;
+  Judge judge_pruning;  // Empty in a run that has no record to prune by.
   cluster::Tracker tracker{run.api(), keys_to_write(plan)};
   std::set<ObjectKey> pruned_early;
 

@@ -6,7 +6,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engine/apply/replacement.hpp"
-#include "engine/gate/content_scan.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::engine {
@@ -139,18 +138,8 @@ bool fits_in_place_of(const Json& old, const Json& manifest, const Resource& res
 bool prune_predecessor(ApplyContext& apply, ObjectId id, const Json& body, const cluster::Error& refusal,
                        StepContext& context) {
   const ObjectKey& next = apply.object(id).key;
-  if (!apply.plan.policy.prune || !only_routes(next)) return false;
-  const safety::Permissions& permissions = apply.plan.policy.permissions;
-  const Judge by_the_gate = [&](const Json& live) {
-    const ObjectKey key = key_of(live);
-    return decide_with_dependents(apply.run.api(), apply.plan.served, safety::Act::Prune,
-                                  {.key = key,
-                                   .live = live,
-                                   .other_apps = ownership::other_apps(live, permissions.app),
-                                   .origin = ownership::origin_of(live, permissions.app)},
-                                  permissions);
-  };
-  const Judge& judge = apply.judge_pruning ? apply.judge_pruning : by_the_gate;
+  const Judge& judge = apply.judge_pruning;
+  if (!judge || !apply.plan.policy.prune || !only_routes(next)) return false;
   for (const ObjectKey& key : apply.plan.retired) {
     if (key.group_kind() != next.group_kind()) continue;
     const Json old = apply.run.api().find(cluster::target_of(apply.resource(id), key)).value_or(nullptr);
