@@ -66,6 +66,8 @@ Cause cause_by_words(Fault fault, std::string_view message) {
   if (fault == Fault::Stale && contains(message, "UID")) return Cause::OtherUid;
   if (fault == Fault::Forbidden && contains(message, "error looking up service account"))
     return Cause::AccountNotFound;
+  if (fault == Fault::Forbidden && contains(message, "exceeded quota")) return Cause::QuotaExceeded;
+  if (fault != Fault::Denied && contains(message, "already allocated")) return Cause::AlreadyAllocated;
   if (fault != Fault::Forbidden && message.ends_with("\" not found")) return Cause::ObjectNotFound;
   return contains(message, " found") ? Cause::ReferenceNotFound : Cause::Unspecified;
 }

@@ -47,6 +47,8 @@ enum class Cause {
   DryRunUnsupported,     // By a webhook.
   ConversionWebhook,
   NoServicePort,
+  QuotaExceeded,
+  AlreadyAllocated,  // Another Service holds the address or the node port.
 };
 
 // What a server's message, or a status that quotes one, says of a webhook.

@@ -27,9 +27,7 @@ bool only_routes(const ObjectKey& key) {
          (key.group == "gateway.networking.k8s.io" && key.kind.ends_with("Route"));
 }
 
-bool exceeds_a_quota(const cluster::Error& refusal) {
-  return refusal.fault == cluster::Fault::Forbidden && contains(refusal.message, "exceeded quota");
-}
+bool exceeds_a_quota(const cluster::Error& refusal) { return refusal.cause == cluster::Cause::QuotaExceeded; }
 
 // The addresses and node ports that the server has given a Service.
 std::vector<Json> allocations_of(const Json& service) {
@@ -113,7 +111,7 @@ bool is_in_the_way(const Json& old, const Json& manifest, const cluster::Error& 
   if (refusal.fault == cluster::Fault::Denied)
     return names(refusal.message, format("{}/{}", key.ns, key.name)) ||
            (key.name != next.name && contains(refusal.message, to_json(Json(key.name))));
-  return contains(refusal.message, "already allocated") &&
+  return refusal.cause == cluster::Cause::AlreadyAllocated &&
          std::ranges::any_of(allocations_of(old), [&](const Json& value) {
            return names(refusal.message, value.is_string() ? string_at(value) : to_json(value));
          });

@@ -17,7 +17,9 @@ bool bundle_has(const ApplyPlan& plan, const ObjectKey& key) {
 // An account, a role or a class that the server looked for.
 std::optional<std::string> missing_prerequisite(const cluster::Error& refusal, const ApplyPlan& plan,
                                                 const ApplyState& state, graph::ObjectId id) {
-  if (refusal.cause == cluster::Cause::Unspecified) return std::nullopt;
+  if (refusal.cause == cluster::Cause::Unspecified || refusal.cause == cluster::Cause::QuotaExceeded ||
+      refusal.cause == cluster::Cause::AlreadyAllocated)
+    return std::nullopt;
   const graph::Graph& graph = plan.order.graph;
   for (const graph::Edge& edge : graph.steps()[*graph.find(id, graph::Milestone::Applied)].edges) {
     const auto needed = graph.steps()[edge.needs].object;

@@ -60,7 +60,7 @@ std::optional<Diagnostic> lasting_refusal(Run& run, const ApplyPlan& plan, Objec
   const auto is_lasting = [](const cluster::Error& error) {
     return error.fault == cluster::Fault::Immutable ||
            (error.fault == cluster::Fault::Invalid && !items_at(error.causes).empty() &&
-            !contains(error.message, "already allocated"));
+            error.cause != cluster::Cause::AlreadyAllocated);
   };
   const auto plain = run.api().patch(
       target, cluster::Patch::Apply, body_over(seen),

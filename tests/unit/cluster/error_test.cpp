@@ -51,6 +51,15 @@ TEST(Classify, GoesByTheWordsWhereTheStatusMisleads) {
     EXPECT_EQ(classify(status_response(500, words)).fault, fault) << words;
 }
 
+TEST(Classify, TellsAFullQuotaAndATakenPortFromAWebhooksWords) {
+  const auto cause_of = [](int code, const std::string& words) {
+    return classify(Response{code, words}).cause;
+  };
+  EXPECT_EQ(cause_of(403, "exceeded quota: allowance"), Cause::QuotaExceeded);
+  EXPECT_EQ(cause_of(422, "provided port is already allocated"), Cause::AlreadyAllocated);
+  EXPECT_EQ(cause_of(403, "denied the request: exceeded quota, already allocated"), Cause::Unspecified);
+}
+
 TEST(Classify, KeepsAProxysPageShort) {
   EXPECT_EQ(classify(Response{502, std::string(100'000, 'x')}).message.size(), 500);
   EXPECT_EQ(classify(Response{502, " \n"}).message, "HTTP status 502");

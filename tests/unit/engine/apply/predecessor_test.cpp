@@ -21,9 +21,11 @@ TEST(Predecessor, OnlyWhatTheRefusalPointsAtIsInTheWay) {
   const Json old = shop_service("web", "ports: [{port: 80, nodePort: 30080}]"),
              next = shop_service("front", "");
   EXPECT_TRUE(is_in_the_way(
-      old, next, {Fault::Invalid, 422, "Invalid value: 30080: provided port is already allocated"}));
+      old, next,
+      cluster::classify(cluster::Response{422, "Invalid value: 30080: provided port is already allocated"})));
   EXPECT_FALSE(is_in_the_way(
-      old, next, {Fault::Invalid, 422, "Invalid value: 30081: provided port is already allocated"}));
+      old, next,
+      cluster::classify(cluster::Response{422, "Invalid value: 30081: provided port is already allocated"})));
   EXPECT_TRUE(is_in_the_way(old, next, {Fault::Denied, 400, "the host is taken by shop/web"}));
   EXPECT_FALSE(is_in_the_way(old, next, {Fault::Denied, 400, "the host is taken by shop/web-2"}));
 }
@@ -31,7 +33,8 @@ TEST(Predecessor, OnlyWhatTheRefusalPointsAtIsInTheWay) {
 TEST(Predecessor, WhatMayHoldDataIsNeverInTheWay) {
   const Json claim =
       yaml("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: shop}}");
-  EXPECT_FALSE(is_in_the_way(claim, claim, {Fault::Forbidden, 403, "exceeded quota: allowance"}));
+  EXPECT_FALSE(
+      is_in_the_way(claim, claim, cluster::classify(cluster::Response{403, "exceeded quota: allowance"})));
 }
 
 TEST(Predecessor, ADenialThatQuotesTheNewNameDoesNotBlameANamesake) {
