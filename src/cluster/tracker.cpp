@@ -2,6 +2,7 @@
 
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "cluster/field_selector.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::cluster {
@@ -14,16 +15,6 @@ std::optional<long long> version_number(const Json& object) {
 
 // How long one server of a cluster may not know a kind that another has accepted an object of.
 constexpr Duration kLongestLag = 10s;
-
-// Field selectors separate terms with commas and equals signs.
-std::string name_selector(std::string_view name) {
-  std::string selector = "metadata.name=";
-  for (const char letter : name) {
-    if (letter == ',' || letter == '=' || letter == '\\') selector += '\\';
-    selector += letter;
-  }
-  return selector;
-}
 
 }  // namespace
 

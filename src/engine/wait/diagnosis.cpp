@@ -2,6 +2,7 @@
 
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "cluster/field_selector.hpp"
 #include "cluster/resources.hpp"
 #include "graph/references.hpp"
 #include "manifest/conditions.hpp"
@@ -142,7 +143,7 @@ cluster::Query pods_of(const Json& workload) {
   cluster::Query query{cluster::resources::kPods, key.ns};
   const Json& selector = at(workload, "spec.selector");
   if (key == kinds::kPod) {
-    query.fields = "metadata.name=" + key.name;
+    query.fields = cluster::name_selector(key.name);
   } else {
     query.labels = (key == kinds::kReplicationController ? Selector::from_labels(selector)
                                                          : Selector::from_spec(selector))

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "cluster/field_selector.hpp"
 #include "cluster/resources.hpp"
 #include "operator/jq/report.hpp"
 
@@ -87,8 +88,7 @@ void Monitor::enter_namespace(const std::string& ns) {
   TaskGroup& tasks = *(followers_[ns] = std::make_unique<TaskGroup>(context_.loop()));
   for (const std::string& name : or_all(binding_.names)) {
     std::string fields = binding_.fields;
-    if (!name.empty())
-      fields.append(fields.empty() ? "" : ",").append(field_term("metadata.name", "=", name));
+    if (!name.empty()) fields.append(fields.empty() ? "" : ",").append(cluster::name_selector(name));
     spawn_follower(
         tasks, {resource_, ns, binding_.labels, fields},
         [this, scope = ObjectName{ns, name}](Subscription& subscription) {

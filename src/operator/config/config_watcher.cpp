@@ -3,6 +3,7 @@
 #include "base/scope_exit.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "cluster/field_selector.hpp"
 #include "cluster/resources.hpp"
 #include "cluster/watch.hpp"
 #include "manifest/yaml/yaml.hpp"
@@ -78,7 +79,8 @@ void ConfigWatcher::take_layout(Result<Layout> layout) {
 
 void ConfigWatcher::follow_config_map() {
   const cluster::Target map = target();
-  const cluster::Query query{.resource = map.resource, .ns = map.ns, .fields = "metadata.name=" + map.name};
+  const cluster::Query query{
+      .resource = map.resource, .ns = map.ns, .fields = cluster::name_selector(map.name)};
   for (Backoff backoff{context_.loop(), 1s, 30s};; backoff.pause()) {
     const auto followed = cluster::mirror(context_.api, query, [this](const cluster::Snapshot& found) {
       const Json object = found.empty() ? Json() : found.begin()->second;

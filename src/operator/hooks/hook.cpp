@@ -4,6 +4,7 @@
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "cluster/field_selector.hpp"
 #include "manifest/selector.hpp"
 #include "manifest/yaml/yaml.hpp"
 #include "schema/validate.hpp"
@@ -176,8 +177,8 @@ Parsed<> read_selectors(KubernetesBinding& binding, const Json& written) {
     if (field == "metadata.name" && !binding.names.empty()) {
       return binding.place + " has both a nameSelector and a fieldSelector on metadata.name";
     }
-    terms.push_back(
-        field_term(field, test == "NotEquals" || test == "!=" ? "!=" : "=", text_at(expression, "value")));
+    terms.push_back(cluster::field_term(field, test == "NotEquals" || test == "!=" ? "!=" : "=",
+                                        text_at(expression, "value")));
   }
   binding.fields = join(terms, ",");
   return {};
@@ -239,15 +240,6 @@ std::string_view to_string(WatchEvent event) {
     case WatchEvent::Deleted: return "Deleted";
   }
   return {};
-}
-
-std::string field_term(std::string_view field, std::string_view test, std::string_view value) {
-  std::string term = format("{}{}", field, test);
-  for (const char letter : value) {
-    if (letter == '\\' || letter == ',' || letter == '=') term += '\\';
-    term += letter;
-  }
-  return term;
 }
 
 Result<Hook> parse_hook(const Module& module, const std::string& file, std::string_view config) {

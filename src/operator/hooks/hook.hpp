@@ -60,9 +60,6 @@ struct Hook {
   bool has_queued_bindings() const { return !schedules.empty() || !watches.empty(); }
 };
 
-// One term of a field selector, with its value escaped.
-std::string field_term(std::string_view field, std::string_view test, std::string_view value);
-
 Result<Hook> parse_hook(const Module& module, const std::string& file, std::string_view config);
 
 // Those with the lifecycle binding, in the order in which they run.
