@@ -44,7 +44,7 @@ struct CrdVerdict {
 CrdVerdict judge_crd_upgrade(cluster::Api& api, const Object& crd, const Json& live, const Objects& bundle,
                              const CrdPolicy& policy);
 
-// Judges rewriting the instances of `live` in its storage version: the course is Migrate or Refuse.
+// Judges rewriting the instances of `live` in its storage version: the action is Migrate or Refuse.
 CrdVerdict judge_migration(cluster::Api& api, const Json& live, const CrdPolicy& policy);
 
 }  // namespace keelson::engine

@@ -1,28 +1,25 @@
 #include "engine/plan/preflight.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "base/encoding.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "cluster/discovery.hpp"
 #include "cluster/resources.hpp"
 #include "engine/crd/upgrade_check.hpp"
 #include "engine/dry_run/try_changes.hpp"
 #include "engine/hooks/due_hooks.hpp"
 #include "engine/hooks/hooks.hpp"
 #include "engine/plan/field_check.hpp"
+#include "engine/plan/missing_namespaces.hpp"
+#include "engine/plan/object_plans.hpp"
 #include "engine/plan/takeovers.hpp"
 #include "engine/webhooks/suspension.hpp"
 #include "graph/leftovers.hpp"
 #include "graph/missing_kinds.hpp"
-#include "graph/rbac.hpp"
 #include "health/wait_for.hpp"
 #include "manifest/kinds.hpp"
 #include "manifest/lifecycle.hpp"
-#include "manifest/namespaces.hpp"
-#include "ownership/added_fields.hpp"
-#include "safety/losses.hpp"
 #include "schema/prepare.hpp"
 
 namespace keelson::engine {
@@ -30,7 +27,7 @@ namespace {
 
 class Planner {
  public:
-  Planner(Run& run, Preflight& result, const std::map<std::string, cluster::LiveObject>& namespaces)
+  Planner(Run& run, Preflight& result, const LiveNamespaces& namespaces)
       : run_(run),
         api_(run.api()),
         plan_(result.plan),
@@ -103,8 +100,9 @@ class Planner {
                              if (!needs_filtering_) order();
                            }});
     };
-    all_of(run_.loop(), {[&] { look(likely_label); }, [this] { find_autoscalers(); }, think});
-    if (!needs_filtering_) check_namespaces();
+    const Work find_autoscalers = [this] { autoscaled_ = find_autoscaled(api_, plan_.objects, namespaces_); };
+    all_of(run_.loop(), {[&] { look(likely_label); }, find_autoscalers, think});
+    if (!needs_filtering_) report(check_namespaces(plan_, keys_, state_.catalog, namespaces_));
   }
 
   // Which hooks run depends on what is on the cluster, so a bundle that has any is ordered only now.
@@ -121,68 +119,13 @@ class Planner {
       }
     }
     order();
-    check_namespaces();
+    report(check_namespaces(plan_, keys_, state_.catalog, namespaces_));
   }
 
   void decide(const Inventory& inventory) {
-    find_terminating_kinds();
-    for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
-      const Object& object = plan_.objects[id];
-      ObjectPlan& planned = plan_.object_plans[id];
-      ObjectState& current = state_.objects[id];
-      const bool is_autoscaled =
-          autoscaled_.contains(object.key) || (autoscalers_unknown_in_.contains(object.key.ns) &&
-                                               ownership::is_scaled_by_controller(current.live.object));
-      planned.external = ownership::external_fields(object, is_autoscaled, plan_.policy.ignored_fields);
-      planned.release = release_for(object, current.live.object);
-      planned.was_absent = current.live.is_absent();
-      planned.was_overdue = health::is_overdue(current.live.object);
-      std::optional<ownership::Origin> recorded;
-      if (const auto entry = inventory.find(object.key); entry != inventory.end()) {
-        recorded = entry->second.origin;
-        current.entry = entry->second;
-        planned.mode = mode_of(object, planned, current);
-      }
-      planned.origin = current.live.is_known() && planned.mode != ApplyMode::AlreadyRan
-                           ? ownership::origin_of(current.live.object, plan_.policy.permissions.app, recorded)
-                           : recorded.value_or(ownership::Origin::Found);
-      planned.runs_again = object.key == kinds::kJob && !hook_of(object) &&
-                           has_condition(current.live.object, "Failed") &&
-                           !is_terminating(current.live.object);
-      if (planned.runs_again) planned.mode = ApplyMode::Write;
-      if (plan_.policy.strict && !hook_of(object)) {
-        planned.unwanted = ownership::added_fields(object.body, current.live.object, planned.external);
-        current.loses = safety::loss_by_removing(current.live.object, planned.unwanted);
-        if (planned.mode == ApplyMode::Unchanged && !planned.unwanted.empty())
-          planned.mode = ApplyMode::Write;
-      }
-      const Handling handling = handling_of(object.body);
-      if (handling == Handling::Await) planned.mode = ApplyMode::Await;
-      if (handling == Handling::CreateOnly && current.live.is_present() &&
-          !is_terminating(current.live.object)) {
-        planned.mode = ApplyMode::Unchanged;
-      }
-    }
+    plan_objects(plan_, state_, inventory, namespaces_, autoscaled_);
     for (const auto& [key, entry] : inventory) {
       if (!keys_.contains(key) && !left_out_.contains(key)) plan_.retired.insert(key);
-    }
-  }
-
-  void foresee_schema_changes() {
-    std::set<GroupKind> defined;
-    std::set<ObjectId> bringers;
-    for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
-      const Object& object = plan_.objects[id];
-      if (!plan_.object_plans[id].writes()) continue;
-      if (object.key == kinds::kCrd) defined.insert(kind_defined_by(object.body));
-      if (graph::may_bring_schemas(object)) bringers.insert(id);
-    }
-    for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
-      const ObjectKey& key = plan_.objects[id].key;
-      // What an object brings comes too late for itself.
-      const bool others_may_bring_one = bringers.size() > bringers.count(id);
-      plan_.object_plans[id].schema_may_change =
-          !is_built_in_group(key.group) && (others_may_bring_one || defined.contains(key.group_kind()));
     }
   }
 
@@ -229,19 +172,6 @@ class Planner {
     make_at(object.body, "metadata.name") = object.key.name;
   }
 
-  // Helm marks neither hooks nor crds/. An object that two releases share keeps the marks of the first.
-  std::optional<ownership::HelmRelease> release_for(const Object& object, const Json& live) const {
-    const auto found = plan_.policy.releases.find(object.source);
-    if (found == plan_.policy.releases.end() || object.is_from_crds_folder || hook_of(object))
-      return std::nullopt;
-    const ownership::HelmRelease& release = found->second;
-    if (object.body == bare_namespace(release.ns)) return std::nullopt;
-    const std::string marked = ownership::helm_release_of(live);
-    const bool is_anothers = !marked.empty() && marked != format("{}/{}", release.ns, release.name) &&
-                             !ownership::other_apps(live, plan_.policy.permissions.app).empty();
-    return is_anothers ? std::nullopt : std::optional{release};
-  }
-
   void check_wait_for(const Object& object) {
     const std::string_view test = annotation(object.body, health::kWaitForAnnotation);
     if (auto valid = test.empty() ? Result<>{} : health::validate_test(test); !valid) {
@@ -250,18 +180,13 @@ class Planner {
     }
   }
 
-  const cluster::LiveObject& namespace_of(const ObjectKey& key) const {
-    static const cluster::LiveObject kNotLookedAt = cluster::LiveObject::not_looked_at();
-    const auto found = namespaces_.find(key == kinds::kNamespace ? key.name : key.ns);
-    return found != namespaces_.end() ? found->second : kNotLookedAt;
-  }
-
   void look(const std::string& likely_label) {
     std::vector<cluster::Lookup> lookups;
     for (const Object& object : plan_.objects) {
       const Resource* resource = plan_.served.find(object);
       if (resource == nullptr) resource = plan_.served.find(object.key.group_kind());
-      if (object.key == kinds::kNamespace || namespace_of(object.key).is_absent()) resource = nullptr;
+      if (object.key == kinds::kNamespace || namespace_of(namespaces_, object.key).is_absent())
+        resource = nullptr;
       // CRDs are large, and discovery tells whether they are served.
       const bool whole =
           object.key != kinds::kCrd && health::depends_on_status(object, plan_.policy.wait_for);
@@ -270,28 +195,9 @@ class Planner {
     auto live_objects = cluster::get_many(api_, lookups, likely_label);
     for (ObjectId id = 0; id < live_objects.size(); ++id) {
       const ObjectKey& key = plan_.objects[id].key;
-      if (key == kinds::kNamespace) live_objects[id] = namespace_of(key);
+      if (key == kinds::kNamespace) live_objects[id] = namespace_of(namespaces_, key);
       state_.objects[id].live = std::move(live_objects[id]);
     }
-  }
-
-  void find_autoscalers() {
-    std::set<std::string> scalable;
-    for (const Object& object : plan_.objects) {
-      if (auto target = ownership::scaled_by(object.body)) autoscaled_.insert(std::move(*target));
-      const bool has_replicas = object.key == kinds::kDeployment || object.key == kinds::kStatefulSet ||
-                                (!object.key.ns.empty() && !at(object.body, "spec.replicas").is_null());
-      if (has_replicas && !namespace_of(object.key).is_absent()) scalable.insert(object.key.ns);
-    }
-    const std::vector<std::string> each(scalable.begin(), scalable.end());
-    for_each_index(run_.loop(), each.size(), [&](std::size_t i) {
-      const auto listed = api_.list({cluster::resources::kAutoscalers, each[i]});
-      if (!listed) {
-        autoscalers_unknown_in_.insert(each[i]);
-        return;
-      }
-      for (const Json& autoscaler : listed->items) autoscaled_.insert(*ownership::scaled_by(autoscaler));
-    });
   }
 
   // Gives way now and then, so that the requests keep moving.
@@ -344,101 +250,19 @@ class Planner {
     }
   }
 
-  // A namespace that nothing here could make would fail the run halfway.
-  void check_namespaces() {
-    std::map<std::string, const Object*> missing;
-    for (const Object& object : plan_.objects) {
-      if (!object.key.ns.empty() && state_.catalog.find(object) != nullptr &&
-          namespace_of(object.key).is_absent() && !keys_.contains(kinds::kNamespace.key("", object.key.ns))) {
-        missing.try_emplace(object.key.ns, &object);
-      }
-    }
-    missing.erase(plan_.policy.app_namespace);
-    if (missing.empty() || graph::any_workload_may_create_namespaces(plan_.objects)) return;
-    for (const auto& [name, first] : missing) {
-      // A custom resource, such as a tenant or a profile, may ask its operator for a namespace of that name.
-      const auto may_ask_for_it = [&](const Object& object) {
-        return !is_built_in_group(object.key.group) && object.key.ns != name &&
-               (contains(name, object.key.name) || contains(to_json(object.body), to_json(Json(name))));
-      };
-      if (std::ranges::any_of(plan_.objects, may_ask_for_it)) continue;
-      errors_.push_back(Diagnostic{
-          .code = "missing-namespace",
-          .message = format("{} is in namespace {}, which does not exist", to_string(first->key), name),
-          .where = first->where,
-          .help = "add the Namespace to the bundle, or create it first"});
-    }
-  }
-
-  void find_terminating_kinds() {
-    for (ObjectId id = 0; id < plan_.objects.size(); ++id) {
-      if (plan_.objects[id].key == kinds::kCrd && is_terminating(state_.objects[id].live.object)) {
-        terminating_kinds_.insert(kind_defined_by(plan_.objects[id].body));
-      }
-    }
-  }
-
-  ApplyMode mode_of(const Object& object, const ObjectPlan& planned, const ObjectState& current) const {
-    const Json& live = current.live.object;
-    if (current.entry.hash != planned.hash || is_terminating(namespace_of(object.key).object))
-      return ApplyMode::Write;
-    if (current.entry.completed && (current.live.is_absent() || is_terminating(live)))
-      return ApplyMode::AlreadyRan;
-    const bool going = is_terminating(live) || terminating_kinds_.contains(object.key.group_kind());
-    const bool as_left =
-        current.live.is_present() && uid_of(live) == current.entry.uid &&
-        ownership::fingerprint(live, plan_.policy.manager, planned.external) == current.entry.fingerprint;
-    const bool suspended =
-        is_webhook_configuration(object.key) && is_suspended(make_object(live), plan_.policy);
-    return as_left && !going && !suspended ? ApplyMode::Unchanged : ApplyMode::Write;
-  }
-
   Run& run_;
   cluster::Api& api_;
   ApplyPlan& plan_;
   ApplyState& state_;
   Diagnostics& errors_;
-  const std::map<std::string, cluster::LiveObject>& namespaces_;
-  std::set<ObjectKey> keys_, left_out_, autoscaled_;
-  std::set<std::string> autoscalers_unknown_in_;  // Namespaces.
-  std::set<GroupKind> terminating_kinds_;
+  const LiveNamespaces& namespaces_;
+  std::set<ObjectKey> keys_, left_out_;
+  Autoscaled autoscaled_;
   bool needs_filtering_ = false;
   FieldCheck fields_{api_, plan_};
 };
 
 }  // namespace
-
-std::set<std::string> namespaces_of(const Objects& objects, const std::string& default_ns) {
-  std::set<std::string> names{default_ns};
-  for (const Object& object : objects)
-    names.insert(object.key == kinds::kNamespace ? object.key.name : object.key.ns);
-  names.erase("");
-  return names;
-}
-
-Result<ClusterInfo> read_cluster_info(cluster::Api& api, const std::set<std::string>& namespaces) {
-  ClusterInfo cluster_info;
-  const Work look_at_namespaces = [&] {
-    std::vector<cluster::Lookup> lookups;
-    lookups.reserve(namespaces.size());
-    for (const std::string& name : namespaces) {
-      lookups.push_back(
-          {&cluster::resources::kNamespaces, kinds::kNamespace.key("", name), cluster::Detail::Whole});
-    }
-    auto live_objects = cluster::get_many(api, lookups);
-    for (std::size_t i = 0; i < lookups.size(); ++i) {
-      cluster_info.namespaces.emplace(lookups[i].key.name, std::move(live_objects[i]));
-    }
-  };
-  TaskGroup others{api.loop()};
-  others.spawn(look_at_namespaces);
-  others.spawn([&] { cluster_info.webhook_configurations = cluster::list_webhook_configurations(api); });
-  auto served = cluster::discover(api);
-  if (!served) return served.error();
-  others.join();
-  cluster_info.served = std::move(*served);
-  return cluster_info;
-}
 
 Preflight plan_apply(Run& run, Objects objects, const std::string& default_ns, ClusterInfo cluster_info,
                      const Inventory& inventory, ApplyPolicy policy, Objects left_out) {
@@ -453,7 +277,7 @@ Preflight plan_apply(Run& run, Objects objects, const std::string& default_ns, C
   planner.decide(inventory);
   planner.choose_hooks(inventory);
   planner.guard_crds(inventory);
-  planner.foresee_schema_changes();
+  foresee_schema_changes(result.plan);
   planner.check_fields();
   if (result.errors.empty() && plan.policy.tries_changes)
     planner.report(try_changes(run, plan, result.state));

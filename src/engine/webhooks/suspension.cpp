@@ -1,8 +1,8 @@
 #include "engine/webhooks/suspension.hpp"
 
 #include "base/text.hpp"
+#include "cluster/get_many.hpp"
 #include "cluster/resources.hpp"
-#include "engine/plan/preflight.hpp"
 #include "manifest/kinds.hpp"
 
 namespace keelson::engine {
