@@ -29,7 +29,7 @@ class PlainDisplay final : public Display {
       told_.erase(settled->object);
     } else if (const auto* component = std::get_if<event::Component>(&event)) {
       if (options_.verbosity == Verbosity::Verbose && component->stage == event::Component::Stage::Loaded)
-        say(format("rendered: {}\n", printable_line(component->name)));
+        say(format("loaded: {}\n", printable_line(component->name)));
     }
   }
 

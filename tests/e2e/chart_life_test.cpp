@@ -59,6 +59,22 @@ TEST_F(ChartLife, TheSameInputNeedsNoHelmUntilWhatItLooksUpChanges) {
   EXPECT_NE(password(), first);
 }
 
+// Discovery does not list an aggregated API that has no kinds, so only the record knows of it.
+TEST_F(ChartLife, AChartThatAsksForItsOwnAggregatedApiIsNotRenderedAgain) {
+  chart("c", {{"templates/note.yaml", note_text(R"({{ .Capabilities.APIVersions.Has "$NS.test/v1" }})")},
+              {"templates/api.yaml", R"(
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1.$NS.test}
+spec: {group: $NS.test, version: v1, groupPriorityMinimum: 100, versionPriority: 100}
+)"}});
+  ASSERT_TRUE(succeeded(apply()));
+  EXPECT_EQ(note(), "true");
+  environment["PATH"] = folder();
+  EXPECT_TRUE(succeeded(apply()));
+  EXPECT_TRUE(succeeded(keelson({"delete", "--name", "shop"})));
+}
+
 TEST_F(ChartLife, WhatARunSkippedIsRenderedByTheNext) {
   chart("c", {{"templates/note.yaml", note_text("a")}, {"templates/widget.yaml", instance_text("Widget")}});
   ASSERT_TRUE(succeeded(apply({"--skip-missing"})));

@@ -2,6 +2,7 @@
 
 #include "app/record/membership.hpp"
 #include "base/text.hpp"
+#include "cluster/field_selector.hpp"
 #include "cluster/resources.hpp"
 #include "engine/gate/executor.hpp"
 #include "manifest/hooks.hpp"
@@ -74,7 +75,7 @@ Result<ForeignRelease> find_argo_application(const ReleaseSearch& search) {
   // Outside Argo CD's own namespace, an application is tracked as NAMESPACE_NAME.
   const auto parts = split(search.name, '_');
   const auto listed = search.api.list({*applications, std::string{parts.size() == 2 ? parts.front() : ""}, "",
-                                       format("metadata.name={}", parts.back()), cluster::Detail::Metadata});
+                                       cluster::name_selector(parts.back()), cluster::Detail::Metadata});
   if (!listed || listed->items.size() != 1) return found;
   const Json& application = listed->items.front();
   // Its finalizers are what would delete the objects along with it.

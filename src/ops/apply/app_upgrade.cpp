@@ -52,7 +52,7 @@ bool AppUpgrade::upgrade(Input input, const ApplyOptions& options, const std::st
     const bool lacks_manifests = record_.latest()->manifests == app::Blob{};
     if (plan.writes() || record_ != app_.stored() || options.rebuild_record ||
         !options.suspend_webhooks.empty()) {
-      const Begun begun = begin(*prepared, lacks_manifests || options.rebuild_record);
+      const Begun begun = begin(*prepared, *spared, lacks_manifests || options.rebuild_record);
       if (begun == Begun::Failed) return false;
       if (begun == Begun::Superseded) {
         input.objects = engine::bundle_of(plan);
@@ -110,11 +110,12 @@ app::Record AppUpgrade::pending_record(const Preparation& prepared, const ApplyO
   return record;
 }
 
-AppUpgrade::Begun AppUpgrade::begin(Preparation& prepared, bool stores_manifests) {
+AppUpgrade::Begun AppUpgrade::begin(Preparation& prepared, const std::set<ObjectKey>& spared,
+                                    bool stores_manifests) {
   const engine::ApplyPlan& plan = prepared.plan;
   app_.blocking_webhooks().suspend_webhooks = plan.policy.suspend_webhooks;
-  app_.blocking_webhooks().judge = [this, policy = plan.policy](const Json& live) -> safety::Verdict {
-    if (policy.prune && record_.retired.contains(key_of(live)))
+  app_.blocking_webhooks().judge = [this, spared, policy = plan.policy](const Json& live) -> safety::Verdict {
+    if (policy.prune && record_.retired.contains(key_of(live)) && !spared.contains(key_of(live)))
       return engine::may_prune_early(live, policy.permissions);
     return safety::Objection{key_of(live), "this run does not prune it"};
   };

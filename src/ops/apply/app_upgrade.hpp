@@ -38,7 +38,7 @@ class AppUpgrade {
 
   app::Record pending_record(const Preparation& prepared, const ApplyOptions& options,
                              const std::string& description);
-  Begun begin(Preparation& prepared, bool stores_manifests);
+  Begun begin(Preparation& prepared, const std::set<ObjectKey>& spared, bool stores_manifests);
   Result<> make_app_namespace(Preparation& prepared);
 
   void run_failure_hooks(const engine::ApplyPlan& plan);

@@ -5,6 +5,7 @@
 #include "app/record/drift.hpp"
 #include "app/record/store.hpp"
 #include "base/text.hpp"
+#include "cluster/field_selector.hpp"
 #include "cluster/resources.hpp"
 #include "engine/plan/preflight.hpp"
 #include "engine/wait/deletion.hpp"
@@ -46,7 +47,7 @@ class StatusReader {
     if (!record) return record.error();
     if (!*record) return no_such_app(app_);
     found_.status.app = summarise(app_, **record);
-    watch({cluster::resources::kSecrets, app_.ns, "", "metadata.name=" + app_.record_name()});
+    watch({cluster::resources::kSecrets, app_.ns, "", cluster::name_selector(app_.record_name())});
     if ((*record)->latest() == nullptr) return std::move(found_);
     if (auto planned = plan(store, **record); !planned) return planned.error();
     all_of(api_.loop(), {[this] { judge_objects(); }, [this] { find_retired(); }});

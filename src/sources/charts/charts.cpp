@@ -207,6 +207,19 @@ bool Charts::render_if_stale(ChartEntry& entry, Capabilities capabilities) {
   return true;
 }
 
+// Or a chart that asks for another's object or API would find it missing, and be rendered anew.
+void Charts::assume_unchanged(const Capabilities& served) {
+  Capabilities as_recorded = served;
+  for (const ChartEntry& entry : entries_) {
+    if (!entry.may_reuse) continue;
+    for (const Object& object : entry.recorded->objects) as_recorded.add(object);
+  }
+  for (ChartEntry& entry : entries_) {
+    if (entry.may_reuse && digest_of(entry, as_recorded) == entry.recorded->info.input_digest)
+      entry.part->objects = entry.recorded->objects;
+  }
+}
+
 void Charts::render_until_settled(Capabilities& capabilities, const std::vector<Manifests>& parts,
                                   const Selector& selector) {
   const auto will_add = [&](const Object& object) {
@@ -216,11 +229,7 @@ void Charts::render_until_settled(Capabilities& capabilities, const std::vector<
   for (ChartEntry& entry : entries_) entries.push_back(&entry);
   std::ranges::sort(entries, {}, &ChartEntry::part);
 
-  // Or a chart that looks up another's object would find it missing, and be rendered anew.
-  for (ChartEntry* entry : entries) {
-    if (entry->may_reuse && digest_of(*entry, capabilities) == entry->recorded->info.input_digest)
-      entry->part->objects = entry->recorded->objects;
-  }
+  assume_unchanged(capabilities);
   std::map<ObjectKey, std::pair<Manifests*, Object>> promised;
   bool has_changed = true;
   for (int round = 0; has_changed && round < kMostRounds; ++round) {

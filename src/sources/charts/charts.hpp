@@ -34,6 +34,7 @@ class Charts {
   Manifests render_as(ChartEntry& entry, const Release& release, const Capabilities& capabilities);
   Manifests render_install_or_upgrade(ChartEntry& entry, const Capabilities& capabilities);
   bool render_if_stale(ChartEntry& entry, Capabilities capabilities);
+  void assume_unchanged(const Capabilities& served);
   void render_until_settled(Capabilities& capabilities, const std::vector<Manifests>& parts,
                             const Selector& selector);
 

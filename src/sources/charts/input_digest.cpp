@@ -1,6 +1,7 @@
 #include "sources/charts/input_digest.hpp"
 
 #include <algorithm>
+#include <initializer_list>
 #include <string_view>
 #include <vector>
 
@@ -22,11 +23,13 @@ class TemplateTexts {
     }
   }
 
-  // Whether `word` stands anywhere, other than before `unless`.
-  bool mention(std::string_view word, std::string_view unless = {}) const {
+  // Whether `word` stands anywhere, other than before one of `unless`.
+  bool mention(std::string_view word, std::initializer_list<std::string_view> unless = {}) const {
     return std::ranges::any_of(texts_, [&](std::string_view text) {
       for (auto start = text.find(word); start != text.npos; start = text.find(word, start + 1)) {
-        if (unless.empty() || !text.substr(start + word.size()).starts_with(unless)) return true;
+        const std::string_view rest = text.substr(start + word.size());
+        if (std::ranges::none_of(unless, [&](std::string_view next) { return rest.starts_with(next); }))
+          return true;
       }
       return false;
     });
@@ -40,7 +43,7 @@ class TemplateTexts {
 JsonArray apis_asked_for(const TemplateTexts& texts, const Capabilities& capabilities, bool sees_all) {
   JsonArray apis;
   if (!sees_all && !texts.mention("APIVersions")) return apis;
-  sees_all = sees_all || texts.mention("APIVersions", ".Has");
+  sees_all = sees_all || texts.mention(".APIVersions", {".Has"});
   for (const auto& [group, names] : capabilities.by_group()) {
     if (!sees_all && !is_built_in_group(group) && !texts.mention(group)) continue;
     // The kinds of an aggregated API show only once it runs.
@@ -63,7 +66,8 @@ std::string input_digest(const RenderingInput& input) {
   for (const ChartPart& part : input.chart.parts) {
     for (const auto& [name, text] : part.files) files[format("{}/{}", part.path, name)] = short_digest(text);
   }
-  const bool sees_all = texts.mention(".Capabilities", ".");
+  // Bitnami's library, which many charts use, searches that string only for Helm's version.
+  const bool sees_all = texts.mention(".Capabilities", {".", " | toString )"});
   return short_digest(to_canonical_json(
       JsonObject{{"files", std::move(files)},
                  {"values", input.values_digest.empty() ? short_digest(input.values) : input.values_digest},

@@ -46,8 +46,7 @@ struct BoundHooks : OperatorLoop {
     ASSERT_TRUE(os::write_file(root / file, config, os::Access::Program));
     hooks.added[{module, file}] = {config, [this, name, body](const Json& contexts) {
                                      std::vector<std::string> briefs;
-                                     for (const Json& one : items_at(contexts))
-                                       briefs.push_back(brief(one));
+                                     for (const Json& one : items_at(contexts)) briefs.push_back(brief(one));
                                      trace.push_back(format("{}: {}", name, join(briefs, ", ")));
                                      return body();
                                    }};

@@ -149,6 +149,7 @@ TEST(InputDigest, CountsOfTheClusterOnlyWhatTheChartAsksFor) {
       {"{{ .Capabilities.APIVersions.Has `a.test/v1` }}", "group"},
       {"{{ .Capabilities.APIVersions.Has `c.test/v1` }}", ""},
       {"{{ range .Capabilities.APIVersions }}", "group"},
+      {"{{ $givenAPIVersions := regexMatch `v3` (.Capabilities | toString ) }}", ""},
       {"{{ toYaml .Capabilities }}", "groupversion"}};
   for (const auto& [text, expected] : cases) {
     const std::string base = digest(text, "a.test", "v1.30.0");
