@@ -42,9 +42,24 @@ bool is_in_word(std::string_view text, std::size_t place) {
   return place < text.size() && std::isalnum(static_cast<unsigned char>(text[place])) != 0;
 }
 
+// The part, with as much on both sides as could belong to a Secret's key.
+std::string_view name_around(std::string_view text, std::string_view part) {
+  constexpr std::size_t kLongestKey = 253;
+  const auto is_in_name = [&](std::size_t place) {
+    return is_in_word(text, place) || (place < text.size() && (text[place] == '-' || text[place] == '_'));
+  };
+  auto start = static_cast<std::size_t>(part.data() - text.data()), end = start + part.size();
+  while (end - start <= kLongestKey && is_in_name(start - 1)) --start;
+  while (end - start <= kLongestKey && is_in_name(end)) ++end;
+  return text.substr(start, end - start);
+}
+
 }  // namespace
 
 void Redactor::learn(const Json& secret) {
+  for (const std::string_view field : {"data", "stringData"}) {
+    for (const auto& entry : members_at(secret, field)) keys_.emplace(entry.key());
+  }
   for (const auto& entry : members_at(secret, "data")) {
     learn_value(base64_decode(text_at(entry.value())).value_or(string_at(entry.value())));
   }
@@ -103,6 +118,9 @@ std::string Redactor::operator()(std::string text) const {
   // Marked first and replaced after, so that masking one value cannot hide part of another.
   std::vector<bool> secret(text.size());
   each_match(text, [&](std::string_view match) {
+    // Keys are public, and with the user `admin` a chart's notes must still be able to name `admin-password`.
+    const std::string_view name = name_around(text, match);
+    if (name.size() > match.size() && keys_.contains(name)) return;
     std::fill_n(secret.begin() + (match.data() - text.data()), match.size(), true);
   });
   if (!includes(secret, true)) return text;

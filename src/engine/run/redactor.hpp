@@ -29,6 +29,7 @@ class Redactor {
   void each_match(std::string_view text, const std::function<void(std::string_view)>& visit) const;
 
   std::vector<std::string> values_;
+  std::set<std::string, std::less<>> keys_;
 
   // Encodings are several times a value's size. So only hashes are kept, whose clash could only mask more,
   // and a value is encoded only once a text is long enough to hold it.

@@ -109,6 +109,13 @@ TEST(Redaction, TellsApartManyValuesThatStartAlike) {
               testing::ElementsAre("password-12!", "password-7!"));
 }
 
+TEST(Redaction, LeavesAKeyReadableThoughAValueIsPartOfIt) {
+  Redactor redactor;
+  redactor.learn(JsonObject{{"stringData", JsonObject{{"admin-user", "admin"}, {"same", "same"}}}});
+  EXPECT_EQ(redactor("{.data.admin-user} is admin, not admin-2 or same"),
+            "{.data.admin-user} is ***, not ***-2 or ***");
+}
+
 TEST(Redaction, MasksWhatIsLearntOrFitsOnlyLater) {
   Redactor redactor;
   redactor.learn_value("a rather long value");
