@@ -24,8 +24,12 @@ struct FieldGroup {
   std::size_t rank = 0;
 };
 
+// A CRD's new version changes its schema in dozens of places, which count as one here.
+constexpr std::string_view kSchema = "openAPIV3Schema";
+
 // Its last step, by which people know it: "image", "replicas", "env[name=DEBUG].value", "data.mode".
 std::string short_name(std::string_view path) {
+  if (contains(path, kSchema)) return std::string{kSchema};
   for (const std::string_view prefix : {"spec.", "jobTemplate.spec.", "template.", "spec.", "metadata."}) {
     if (path.starts_with(prefix)) path.remove_prefix(prefix.size());
   }
@@ -37,10 +41,19 @@ std::string short_name(std::string_view path) {
 // A new chart version changes a label on everything, which says little.
 std::size_t rank_of(std::string_view field) {
   if (field == "image" || field == "replicas") return 0;
-  return field.starts_with("labels") || field.starts_with("annotations") ? 2 : 1;
+  if (field == kSchema) return 2;
+  return field.starts_with("labels") || field.starts_with("annotations") ? 3 : 1;
 }
 
-// The end of an image's name is what tells two of them apart.
+// The end of a field's path, or of an image's name, is what tells two of them apart.
+std::string fit_end(std::string_view line, std::size_t columns, std::string_view separators) {
+  std::string end{line};
+  for (std::size_t cut = line.find_first_of(separators); display_width(end) > columns && cut != line.npos;
+       cut = line.find_first_of(separators, cut + 1))
+    end = format("...{}", line.substr(line[cut] == '.' ? cut + 1 : cut));
+  return fit(end, columns);
+}
+
 std::string value_cell(const std::string& json) {
   if (json.empty()) return "-";
   const Json value = parse_json(json).value_or(nullptr);
@@ -48,8 +61,7 @@ std::string value_cell(const std::string& json) {
   if (contains(text_at(value), "\n")) return "(text)";
   const std::string text =
       printable_line(value.is_string() && !text_at(value).empty() ? string_at(value) : json);
-  const bool has_path = display_width(text) > kValueWidth && contains(text, "/");
-  return fit(has_path ? "..." + text.substr(text.rfind('/')) : text, kValueWidth);
+  return fit_end(text, kValueWidth, "/:");
 }
 
 std::vector<FieldGroup> group_fields(const std::vector<Difference>& differences, bool by_value) {
@@ -83,11 +95,16 @@ std::string render_changed_fields(const std::vector<Difference>& differences, st
   for (std::size_t i = 0; i < std::min(groups.size(), most_rows); ++i) {
     const FieldGroup& group = groups[i];
     const std::size_t objects = group.objects.size();
-    rows.push_back({fit(printable_line(group.field), kFieldWidth), value_cell(group.example->before),
-                    value_cell(group.example->after),
-                    objects == 1 ? fit(printable_line(to_string(*group.objects.begin())), 2 * kValueWidth)
-                                 : count_of(objects, "object") +
-                                       (group.values.size() > 1 ? ", with other values too" : "")});
+    const auto cell = [&](const std::string& json) {
+      return group.field == kSchema ? "{...}" : value_cell(json);
+    };
+    rows.push_back(
+        {fit_end(printable_line(group.field), kFieldWidth, "."), cell(group.example->before),
+         cell(group.example->after),
+         objects == 1
+             ? fit(printable_line(to_string(*group.objects.begin())), 2 * kValueWidth)
+             : count_of(objects, "object") +
+                   (group.values.size() > 1 && group.field != kSchema ? ", with other values too" : "")});
   }
   const std::size_t rest = groups.size() - (rows.size() - 1);
   return render_table(std::move(rows)) + (rest == 0 ? "" : format("and {}\n", count_of(rest, "more field")));

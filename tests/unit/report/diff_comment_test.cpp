@@ -21,6 +21,19 @@ Difference new_image(const std::string& component, int number) {
           .fields = {{"spec.template.spec.containers[name=main].image", R"("a:1")", R"("a:2")"}}};
 }
 
+TEST(DiffComment, KeepsTheEndsOfLongNamesAndSaysASchemaOnce) {
+  Diff diff{.differences = {new_image("front", 0)}};
+  diff.differences[0].fields = {
+      {"spec.template.spec.containers[name=main].image", R"("a.test/team/shop-admission-webhooks:2.18.0")",
+       R"("a.test/team/shop-admission-webhooks:2.20.2")"},
+      {"spec.template.spec.affinity.podAntiAffinity.required.topologyKey", R"("a")", R"("b")"},
+      {"spec.versions[name=v1].schema.openAPIV3Schema.properties.a.minimum", "", "1"},
+      {"spec.versions[name=v1].schema.openAPIV3Schema.properties.b.minimum", "", "2"}};
+  EXPECT_THAT(markdown_of(diff), ContainsRegex("image +[.]{3}:2.18.0 +[.]{3}:2.20.2 [^\n]*\n"
+                                               "[.]{3}required.topologyKey +a +b [^\n]*\n"
+                                               "openAPIV3Schema [^\n]*\n```"));
+}
+
 TEST(DiffComment, PutsLossesFirstAndSaysARepeatedChangeOnce) {
   Diff diff{.app = {"shop", "web"}, .charts = {{"front", "nginx", "1.0", "2.0"}}};
   for (int i = 0; i < 40; ++i) diff.differences.push_back(new_image("front", i));
