@@ -97,10 +97,12 @@ def helm_on_charts(sandbox: Sandbox, releases: list[Release], limit: int) -> lis
 def helmfile_on_charts(sandbox: Sandbox, releases: list[Release], limit: int) -> list[str]:
     """It runs all releases at once, unless HELMFILE_CONCURRENCY says how many."""
     file = releases[0].values.with_name("helmfile.yaml")
-    file.write_text(json.dumps({
+    settings = {
         "helmDefaults": {"wait": True, "timeout": limit, "createNamespace": False},
         "releases": [{"name": one.name, "chart": str(one.chart), "values": [str(one.values)]}
-                     for one in releases]}))
+                     for one in releases]}
+    # It looks for these keys at the start of a line.
+    file.write_text("".join(f"{key}: {json.dumps(value)}\n" for key, value in settings.items()))
     return ["helmfile", "sync", f"--file={file}", "--skip-deps",
             f"--concurrency={os.environ.get('HELMFILE_CONCURRENCY', 0)}"]
 

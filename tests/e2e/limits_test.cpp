@@ -90,7 +90,8 @@ TEST_F(InputLimits, OnAWholeBundleBeforeAnyOfItIsParsed) {
   const auto expect_refusal = [&](const Words& arguments, std::string_view limit) {
     const Ran ran = capped(arguments, 256);
     EXPECT_EQ(ran.code, 1);
-    EXPECT_THAT(ran.err, testing::AllOf(HasSubstr("error[bundle-too-large]"), HasSubstr(std::string{limit})));
+    EXPECT_THAT(ran.text(),
+                testing::AllOf(HasSubstr("error[bundle-too-large]"), HasSubstr(std::string{limit})));
   };
   for (const char* name : {"large/a.yaml", "large/b.yaml", "large/c.yaml", "large/d.yaml", "e.yaml"})
     std::filesystem::resize_file(file(name, ""), 205 * os::kMebibyte);

@@ -158,6 +158,10 @@ TEST_F(ProgramsTest, ToolsForTheTestsAreVerifiedToo) {
   publish("/helm/", helm, format("linux-{}/helm", arch), helm + ".sha256sum");
   publish("/kustomize/kustomize/v5.8.1/", format("kustomize_v5.8.1_linux_{}.tar.gz", arch), "kustomize",
           "checksums.txt");
+  for (const auto& [name, version] : {std::pair{"actionlint", "1.7.12"}, {"helmfile", "1.5.2"}}) {
+    publish(format("/{}/v{}/", name, version), format("{}_{}_linux_{}.tar.gz", name, version, arch), name,
+            format("{}_{}_checksums.txt", name, version));
+  }
 
   const std::string sops = "sops-v3.13.1.linux." + arch;
   site["/sops/v3.13.1/" + sops] = "#!/bin/sh\n";
@@ -170,7 +174,7 @@ TEST_F(ProgramsTest, ToolsForTheTestsAreVerifiedToo) {
   site.at("/helm/" + helm).pop_back();
   const os::Exit installed = install_tools();
   ASSERT_EQ(installed.code, 0) << installed.err;
-  for (const char* name : {"kubectl", "helm", "kustomize", "sops"})
+  for (const char* name : {"kubectl", "helm", "kustomize", "sops", "actionlint", "helmfile"})
     EXPECT_TRUE(os::find_program(name, trim(installed.out))) << name;
 }
 
