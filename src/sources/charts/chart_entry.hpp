@@ -23,6 +23,7 @@ struct ChartEntry {
   bool may_inherit_release = false;  // It is a component that names no release.
   bool asks_for_apis = false;
   bool asks_if_upgrade = false;
+  bool needs_discovery = true;
   Objects own_crds;  // Among the capabilities before a rendering has shown which of them are on.
 
   // What the app's record says.

@@ -56,6 +56,8 @@ void Charts::add(const Source& source, std::vector<Patch> patches, Manifests& pa
   };
   Objects own_crds = asks && !source.chart.skip_crds ? shipped_crds(contents) : Objects{};
   const bool asks_if_upgrade = is_mentioned("IsInstall") || is_mentioned("IsUpgrade");
+  const bool needs_discovery =
+      asks || is_mentioned("Capabilities") || is_mentioned("lookup") || contents.has_unread_files;
   entries_.push_back({.chart = std::move(*chart),
                       .release = std::move(release),
                       .part = &part,
@@ -65,6 +67,7 @@ void Charts::add(const Source& source, std::vector<Patch> patches, Manifests& pa
                       .may_inherit_release = !source.name.empty() && source.chart.release.empty(),
                       .asks_for_apis = asks,
                       .asks_if_upgrade = asks_if_upgrade,
+                      .needs_discovery = needs_discovery,
                       .own_crds = std::move(own_crds)});
 }
 
@@ -126,7 +129,9 @@ Manifests Charts::render_as(ChartEntry& entry, const Release& release, const Cap
     if (const auto prepared = entry.chart.prepare(entry.revision); !prepared)
       return {.diagnostics = {prepared.error()}};
   }
-  auto output = entry.chart.render(release, view_for(entry, capabilities));
+  // Reading the list of APIs takes helm about as long as rendering a small chart.
+  const Capabilities none;
+  auto output = entry.chart.render(release, view_for(entry, entry.needs_discovery ? capabilities : none));
   if (!output) return {.diagnostics = {output.error()}};
   SourceDetails& details = entry.info->details;
   details.notes = take_notes(entry.chart.contents(), *output);

@@ -27,7 +27,7 @@ constexpr std::string_view kGetHelm =
 os::Command helm_command(std::vector<std::string> arguments, const os::Path& folder) {
   os::Command command{"helm", std::move(arguments)};
   command.environment = {{"KUBECONFIG", folder / "kubeconfig"},
-                         {"KUBECACHEDIR", folder / "cache"},
+                         {"KUBECACHEDIR", "/dev/null"},  // Writing a cache costs time, and nobody reads it.
                          {"HELM_DRIVER", "secret"},
                          {"HELM_DEBUG", "false"},
                          {"HELM_BURST_LIMIT", "10000"}};
@@ -35,6 +35,8 @@ os::Command helm_command(std::vector<std::string> arguments, const os::Path& fol
        {"APISERVER", "ASGROUPS", "ASUSER", "CAFILE", "CONTEXT", "TLS_SERVER_NAME", "TOKEN"}) {
     command.environment[format("HELM_KUBE{}", name)] = "";
   }
+  // It lives for a moment, and by default spends a fifth of that on collecting garbage.
+  if (!os::environment("GOGC")) command.environment["GOGC"] = "400";
   return command;
 }
 
