@@ -80,6 +80,8 @@ class RemovalPlanner {
     std::optional<Object> app_namespace;
     std::map<std::string, ObjectKey> later;  // By UID: what goes, but is not in the graph.
     std::set<ObjectKey> services;
+    // A namespace's deletions then fall due together, and share one last look at it.
+    std::ranges::stable_sort(live_, {}, [](const Object& object) { return std::string_view{object.key.ns}; });
     for (Object& object : live_) {
       if (!goes(object)) continue;
       if (is_postponed(object.key)) {
