@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "base/text.hpp"
@@ -144,8 +145,7 @@ JsonArray take_added_fields(const Json& live, const std::vector<AddedField>& add
     for (const AddedField& field : added) {
       Json fields = fields_at(at(entry, "fieldsV1"), field.path);
       if (fields.is_null() || !is_by_hand(entry)) continue;
-      for (auto step = field.path.rbegin(); step != field.path.rend(); ++step)
-        fields = JsonObject{{*step, std::move(fields)}};
+      for (const auto& step : std::views::reverse(field.path)) fields = JsonObject{{step, std::move(fields)}};
       merge_fields(taken, fields);
       erase_fields(make_at(entry, "fieldsV1"), field.path);
     }

@@ -71,7 +71,8 @@ Result<> validate_applying(const ApplyingFlags& flags) {
   return validate_confirm(flags.confirm);
 }
 
-Outcome carry_out(ApplyingFlags flags, const Applier& applier) {
+Outcome carry_out(const ApplyingFlags& given, const Applier& applier) {
+  ApplyingFlags flags = given;
   std::optional<SavedPlan> saved;
   if (!flags.plan.empty() || flags.confirm) {
     auto plan = flags.plan.empty() ? plan_anew(flags, applier) : plan_from_file(flags, applier.name);

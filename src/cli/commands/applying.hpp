@@ -30,6 +30,6 @@ struct Applier {
 };
 
 // Runs it at once, or from a saved plan, or from a plan that it has shown and had confirmed.
-Outcome carry_out(ApplyingFlags flags, const Applier& applier);
+Outcome carry_out(const ApplyingFlags& given, const Applier& applier);
 
 }  // namespace keelson::cli
