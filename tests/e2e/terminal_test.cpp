@@ -115,5 +115,17 @@ TEST_F(Terminal, ConfirmAsksAndTakesNoForAnAnswer) {
   }
 }
 
+TEST_F(Terminal, AConfirmedDeleteReadsAPipeOnce) {
+  const std::string manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: one}}";
+  file("one.yaml", manifest);
+  put(manifest);
+  type(expand(R"(bash -c '"$KEELSON" delete -f <(cat one.yaml) -n $NS --confirm')"));
+  await_screen("[y/N]");
+  press("y");
+  press("Enter");
+  await_screen("exit 0");
+  EXPECT_FALSE(exists("ConfigMap", "one"));
+}
+
 }  // namespace
 }  // namespace keelson::e2e

@@ -1,4 +1,5 @@
 #include <memory>
+#include <optional>
 
 #include "cli/commands/commands.hpp"
 #include "cli/commands/confirm.hpp"
@@ -33,10 +34,15 @@ Result<> validate_delete(const DeleteArguments& arguments) {
 int run_delete(DeleteArguments arguments) {
   DeleteOptions options = arguments.common.complete(arguments.options);
   options.dry_run = arguments.dry_run != "none";
+  // Read once: it may come through a pipe, and what is deleted must be what was confirmed.
+  std::optional<Bundle> shown;
   const auto operation = [&](Client& client, const Control& control) {
     if (arguments.inputs.empty()) return client.remove(options, control);
+    if (shown) return client.remove(std::move(*shown), options, control);
     auto bundle = client.load(arguments.inputs, arguments.common.load_options(), control);
-    return bundle ? client.remove(std::move(*bundle), options, control) : refused(bundle.error(), control);
+    if (!bundle) return refused(bundle.error(), control);
+    if (arguments.confirm) shown = *bundle;
+    return client.remove(std::move(*bundle), options, control);
   };
   if (arguments.confirm && !std::exchange(options.dry_run, true)) {
     if (const int code =
