@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "ownership/unknown_names.hpp"
 
 namespace keelson::ops {
 namespace {
@@ -83,13 +84,7 @@ Result<> check_component_names(const std::vector<std::string>& names, const std:
     if (!source.name.empty() && !includes(components, source.name)) components.push_back(source.name);
   }
   for (const std::string& name : names) {
-    if (includes(components, name)) continue;
-    const auto meant = closest(name, components);
-    return Diagnostic{.code = "no-such-component",
-                      .message = format("the app has no component named {}", name),
-                      .help = meant                ? format("write {}", *meant)
-                              : components.empty() ? "none of its sources has a name"
-                                                   : "it has " + join(components, ", ")};
+    if (!includes(components, name)) return ownership::no_such_component(name, components);
   }
   return {};
 }

@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "ownership/unknown_names.hpp"
 #include "sources/charts/chart_contents.hpp"
 #include "sources/files.hpp"
 #include "sources/lock/downloads.hpp"
@@ -41,7 +42,7 @@ Result<> check_names_to_update(const std::vector<Source>& sources, const std::ve
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   for (const std::string& name : wanted) {
-    if (!includes(names, name)) return no_such_component(name, names);
+    if (!includes(names, name)) return ownership::no_such_component(name, names);
   }
   return {};
 }
@@ -123,7 +124,8 @@ Result<LockReport, Diagnostics> write_lock(os::Runtime& runtime, const std::vect
   std::vector<Pin> pins;
   for (const Result<Pin>& pin : resolved) {
     if (!pin) {
-      errors.push_back(pin.error());
+      // Environments may ask for one chart in several versions.
+      if (!includes(errors, pin.error())) errors.push_back(pin.error());
       continue;
     }
     pins.push_back(*pin);

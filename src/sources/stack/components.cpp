@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "ownership/unknown_names.hpp"
 
 namespace keelson::sources {
 namespace {
@@ -48,7 +49,7 @@ class NeedsWalk {
     const std::string& name = sources_[source].needs[need];
     const auto needed = by_name_.find(name);
     if (needed == by_name_.end()) {
-      Diagnostic unknown = no_such_component(name, component_names(sources_));
+      Diagnostic unknown = ownership::no_such_component(name, component_names(sources_));
       return mistakes_.push_back({source, need, std::move(unknown.message), std::move(unknown.help)});
     }
     std::string cycle;
@@ -74,19 +75,6 @@ std::vector<std::string> component_names(const std::vector<Source>& sources) {
     if (!source.name.empty()) names.push_back(source.name);
   }
   return names;
-}
-
-std::string advice_on_name(std::string_view name, const std::vector<std::string>& names,
-                           std::string_view noun) {
-  if (names.empty()) return format("there are no {}s; a stack can name them", noun);
-  const auto meant = closest(name, names);
-  return meant ? format("write `{}`", *meant) : format("the {}s are {}", noun, join(names, ", "));
-}
-
-Diagnostic no_such_component(std::string_view name, const std::vector<std::string>& names) {
-  return {.code = "no-such-component",
-          .message = format("there is no component `{}`", name),
-          .help = advice_on_name(name, names, "component")};
 }
 
 std::vector<ComponentMistake> check_components(const std::vector<Source>& sources) {

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "keelson/stack.hpp"
 #include "manifest/names.hpp"
+#include "ownership/unknown_names.hpp"
 #include "sources/files.hpp"
 #include "sources/stack/components.hpp"
 
@@ -53,7 +54,7 @@ Result<> turn_values_into_files(ChartOptions& options, std::optional<os::Tempora
 // The word itself is never quoted, as it may hold a password.
 Diagnostic unaddressed(const ValuesOption& option, const std::string& name,
                        const std::vector<std::string>& names) {
-  if (!name.empty()) return no_such_component(name, names);
+  if (!name.empty()) return ownership::no_such_component(name, names);
   return {
       .code = "chart-options",
       .message = format("{} does not say which component it is for", option.flag),
@@ -114,7 +115,7 @@ Diagnostics check_names(const std::vector<Source>& sources, const std::vector<st
     errors.push_back({.code = "invalid-stack", .message = mistake.message, .help = mistake.help});
   const std::vector<std::string> names = component_names(sources);
   for (const std::string& name : only) {
-    if (!includes(names, name)) errors.push_back(no_such_component(name, names));
+    if (!includes(names, name)) errors.push_back(ownership::no_such_component(name, names));
   }
   return errors;
 }

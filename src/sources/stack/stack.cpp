@@ -10,6 +10,7 @@
 #include "manifest/yaml/parser.hpp"
 #include "manifest/yaml/yaml.hpp"
 #include "os/files.hpp"
+#include "ownership/unknown_names.hpp"
 #include "sources/stack/components.hpp"
 #include "sources/stack/stack_source.hpp"
 
@@ -104,7 +105,7 @@ class StackReader {
       if (component != entries.end()) {
         override_stack_source(fields_, overrides[name], *component);
       } else if (knows_all_names_) {
-        const Diagnostic unknown = no_such_component(name, names);
+        const Diagnostic unknown = ownership::no_such_component(name, names);
         fields_.complain(overrides[name].path, unknown.message, unknown.help);
       }
     }
@@ -150,7 +151,7 @@ Result<Stack, Diagnostics> StackFile::in(const std::string& environment) const {
   return Diagnostics{{.code = "no-such-environment",
                       .message = format("the stack has no environment `{}`", environment),
                       .where = {path},
-                      .help = advice_on_name(environment, base.environments, "environment")}};
+                      .help = ownership::advice_on_name(environment, base.environments, "environment")}};
 }
 
 std::vector<std::string> stack_keys() {
