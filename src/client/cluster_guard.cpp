@@ -14,7 +14,10 @@ cluster::Reply<Json> read_marker(cluster::Api& api) {
 }
 
 Diagnostic unreadable_id(const cluster::Error& error) {
-  return cluster::explain(error, "read the cluster's id, the UID of Namespace kube-system");
+  Diagnostic failed = cluster::explain(error, "read the cluster's id, the UID of Namespace kube-system");
+  if (error.fault == cluster::Fault::Forbidden)
+    failed.help = "get the right to get Namespace kube-system, or use another --context";
+  return failed;
 }
 
 Diagnostic wrong_cluster(std::string message, const kube::Connected& connected, std::string help) {

@@ -54,6 +54,7 @@ class Adoption {
     auto found = find_release(options_.from, {run_.api(), served_, release_ns_, release_name_});
     if (!found) return found.error();
     release_ = std::move(*found);
+    for (const Diagnostic& warning : release_.warnings) run_.note(warning);
     if (options_.retire && release_.records.empty()) {
       return Diagnostic{.code = "no-such-release",
                         .message = format("the record of {} was not found on this cluster", release_.title),
@@ -106,6 +107,7 @@ class Adoption {
     record_ = app_.stored().value_or(app::Record{});
     auto latest = record_.latest() != nullptr ? app_.store().input_of(*record_.latest()) : Input{};
     if (!latest) return latest.error();
+    if (latest->provenance.environment.empty()) latest->provenance.environment = options_.app.environment;
     auto input = app::with_adopted(record_, std::move(*latest), release_, adopted_);
     for (const Object& object : adopted_) {
       const auto [entry, is_new] = record_.inventory.try_emplace(object.key);

@@ -117,6 +117,27 @@ data: {spec: '{"labelKey":"kapp.k14s.io/app","labelValue":"$NS"}'}
   EXPECT_FALSE(exists("ConfigMap", "shop"));
 }
 
+TEST_F(Adopt, FollowsOnlyTheStackOfItsApp) {
+  install_with_helm(extra());
+  put("{apiVersion: v1, kind: Namespace, metadata: {name: $NS-platform}}");
+  file("keelson.yaml", R"({apiVersion: keelson.dev/v1, kind: Stack, name: platform, namespace: $NS-platform,
+    sources: [{name: shop, chart: chart, namespace: $NS}]})");
+
+  EXPECT_TRUE(succeeded(keelson({"adopt", "--helm", "shop", "--dry-run"})));
+  ASSERT_TRUE(succeeded(keelson({"adopt", "--helm", "$NS/shop", "--name", "platform"})));
+  EXPECT_THAT(keelson({"history"}).out, HasSubstr("adoption of"));
+}
+
+TEST_F(Adopt, AnEnvironmentNamesTheAppAndIsRecorded) {
+  install_with_helm(extra());
+  file("keelson.yaml", R"({apiVersion: keelson.dev/v1, kind: Stack, name: platform,
+    sources: [{name: shop, chart: chart}], environments: {a: {namespace: $NS}, b: {namespace: $NS}}})");
+
+  ASSERT_TRUE(succeeded(keelson({"adopt", "--helm", "shop", "--env", "a"})));
+  EXPECT_THAT(keelson({"history", "--env", "a"}).out, HasSubstr("adoption of"));
+  EXPECT_THAT(keelson({"adopt", "--helm", "shop", "--env", "b"}).err, HasSubstr("wrong-environment"));
+}
+
 TEST_F(Adopt, AStackTakesAHelmReleaseFromAnotherNamespace) {
   install_with_helm(web());
   put("{apiVersion: v1, kind: Namespace, metadata: {name: $NS-platform}}");

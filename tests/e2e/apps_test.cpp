@@ -243,11 +243,33 @@ TEST_F(Apps, TheAdminOfOneNamespaceCanDoAllOfIt) {
   EXPECT_THAT(keelson({"list", "-A", "--as", "$NS"}), fails_saying("all namespaces"));
   set_in_head("index", "rubbish");
   EXPECT_THAT(apply(config("a") + workload("web"), {"--as", "$NS", "--rebuild-record"}),
-              succeeds_saying("configmap/old pruned"));
+              testing::AllOf(succeeds_saying("configmap/old pruned"), saying("warning[search-incomplete]"),
+                             saying("not searched: "), saying(expand("searched only in namespace $NS: "))));
+  EXPECT_THAT(keelson({"adopt", "--argocd", "$NS", "--as", "$NS"}), fails_saying("not searched: "));
   ASSERT_TRUE(succeeded(shop("forget", as)));
   ASSERT_TRUE(succeeded(apply(config("a") + workload("web"), as)));
   EXPECT_THAT(shop("delete", as), succeeds_saying("2 deleted"));
   EXPECT_THAT(record_secrets(), IsEmpty());
+}
+
+TEST_F(Apps, WhoeverLacksARightIsToldWhatToDo) {
+  const Words as{"--as", "$NS"};
+  EXPECT_THAT(shop("status", as), fails_saying("help: records are Secrets"));
+  EXPECT_THAT(keelson({"list", "--as", "$NS"}), fails_saying("help: records are Secrets"));
+  EXPECT_THAT(keelson({"list", "-A", "--as", "$NS"}), fails_saying("name one namespace with -n"));
+  EXPECT_THAT(shop("status", {"--as", "$NS", "--cluster-id", "7c1f0a52-0000-0000-0000-000000000000"}),
+              fails_saying("help: get the right to get Namespace kube-system"));
+}
+
+TEST_F(Apps, AnUnknownComponentIsWordedAlikeForAStackAndARecord) {
+  file("a.yaml", config("a"));
+  file("keelson.yaml",
+       "{apiVersion: keelson.dev/v1, kind: Stack, name: shop, sources: [{name: web, path: a.yaml}]}");
+  ASSERT_TRUE(succeeded(keelson({"apply"})));
+  for (const char* command : {"apply", "status"}) {
+    EXPECT_THAT(keelson({command, "--only", "wbe"}),
+                testing::AllOf(fails_saying("there is no component `wbe`"), saying("write `web`")));
+  }
 }
 
 TEST_F(Apps, TwoRunsAtOnceTakeTurns) {

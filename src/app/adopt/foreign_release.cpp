@@ -37,9 +37,12 @@ Json project(const Json& value, const Json& fields) {
 
 Result<> add_members(const ReleaseSearch& search, const std::string& labels, ForeignRelease& found,
                      const std::function<bool(const Json&)>& is_member) {
-  return search_all_kinds(search.api, search.served, labels, search.ns, [&](const Json& item) {
+  auto warnings = search_all_kinds(search.api, search.served, labels, search.ns, [&](const Json& item) {
     if (is_member(item)) found.members.insert(key_of(item));
   });
+  if (!warnings) return warnings.error();
+  found.warnings = std::move(*warnings);
+  return {};
 }
 
 Result<cluster::Target> apply_set_parent(const ReleaseSearch& search) {
@@ -67,8 +70,10 @@ Result<ForeignRelease> find_argo_application(const ReleaseSearch& search) {
   });
   if (!searched) return searched.error();
   if (found.members.empty()) {
-    return no_such_release(found.title,
-                           "its objects must carry the annotation argocd.argoproj.io/tracking-id");
+    Diagnostic none =
+        no_such_release(found.title, "its objects must carry the annotation argocd.argoproj.io/tracking-id");
+    for (const Diagnostic& warning : found.warnings) none.notes = warning.notes;
+    return none;
   }
   const Resource* applications = search.served.find(GroupKind{"argoproj.io", "Application"});
   if (applications == nullptr) return found;

@@ -15,6 +15,8 @@ struct ForeignRelease {
   std::set<ObjectKey> members;
   Objects manifests;  // Of those members whose manifest the tool has kept.
 
+  Diagnostics warnings;  // Of the search for its members.
+
   SourceInfo source;  // Its chart, revision and values, where the tool has them.
 
   // Retiring it merges `before_deleting` into each of these, then deletes those that hold nothing else.

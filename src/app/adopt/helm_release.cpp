@@ -3,6 +3,7 @@
 
 #include "app/adopt/foreign_release.hpp"
 #include "app/adopt/helm_record.hpp"
+#include "app/record/store.hpp"
 #include "base/text.hpp"
 #include "cluster/resources.hpp"
 #include "manifest/hooks.hpp"
@@ -22,7 +23,7 @@ Result<ForeignRelease> find_helm_release(const ReleaseSearch& search) {
   ForeignRelease found{.title = format("Helm release {}/{}", search.ns, search.name)};
   const auto listed =
       search.api.list({cluster::resources::kSecrets, search.ns, "owner=helm,name=" + search.name});
-  if (!listed) return explain(listed.error(), "read the " + found.title);
+  if (!listed) return explain_record_error(listed.error(), "read the " + found.title, search.ns);
   std::map<long long, const Json*> revisions;
   for (const Json& secret : listed->items)
     revisions[parse_integer(label(secret, "version")).value_or(0)] = &secret;

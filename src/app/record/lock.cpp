@@ -51,7 +51,12 @@ Result<> Lock::acquire(const engine::OnWebhookDown& on_webhook_down) {
     }
     namespace_is_gone_ = failed_with(acquired, cluster::Fault::NamespaceMissing) ||
                          failed_with(acquired, cluster::Fault::Terminating);
-    if (!acquired) return explain(acquired.error(), "lock app " + to_string(app_));
+    if (!acquired) {
+      Diagnostic failed = explain(acquired.error(), "lock app " + to_string(app_));
+      if (failed_with(acquired, cluster::Fault::Forbidden))
+        failed.help = "the lock is a Lease: check -n, or get the right or quota that the server names";
+      return failed;
+    }
     is_held_ = true;
     run_.api().before_each_write([this] { hold_back_while_in_doubt(); });
     renewal_.spawn([this] { keep_renewing(); });

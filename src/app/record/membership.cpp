@@ -1,5 +1,7 @@
 #include "app/record/membership.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "engine/apply/write_errors.hpp"
 #include "manifest/kinds.hpp"
@@ -26,11 +28,28 @@ cluster::Reply<Presence> edit_metadata(cluster::Api& api, const cluster::Target&
   }
 }
 
+Diagnostic incomplete_search(std::vector<std::string> unlisted, std::vector<std::string> confined,
+                             const std::string& ns) {
+  constexpr std::size_t kKindsShown = 8;
+  std::ranges::sort(unlisted);
+  std::ranges::sort(confined);
+  Diagnostic warning{.severity = Severity::Warning,
+                     .code = "search-incomplete",
+                     .message = "some kinds cannot be listed, so objects of them may have been missed",
+                     .help = "if the app has such objects, repeat this with the right to list them"};
+  if (!unlisted.empty()) warning.notes.push_back("not searched: " + some_of(unlisted, kKindsShown));
+  if (!confined.empty())
+    warning.notes.push_back(format("searched only in namespace {}: {}", ns, some_of(confined, kKindsShown)));
+  return warning;
+}
+
 }  // namespace
 
-Result<> search_all_kinds(cluster::Api& api, const Catalog& served, const std::string& labels,
-                          const std::string& fallback_ns, const std::function<void(const Json&)>& visit) {
+Result<Diagnostics> search_all_kinds(cluster::Api& api, const Catalog& served, const std::string& labels,
+                                     const std::string& fallback_ns,
+                                     const std::function<void(const Json&)>& visit) {
   const std::vector<Resource> resources = served.preferred();
+  std::vector<std::string> unlisted, confined;
   Result<> result;
   for_each_index(api.loop(), resources.size(), [&](std::size_t i) {
     const Resource& resource = resources[i];
@@ -43,8 +62,13 @@ Result<> search_all_kinds(cluster::Api& api, const Catalog& served, const std::s
                            });
     };
     auto listed = search("");
-    if (failed_with(listed, cluster::Fault::Forbidden) && resource.namespaced) listed = search(fallback_ns);
-    // What may not be listed could not be deleted either, and others' broken APIs are not the app's concern.
+    const std::string kind = to_string(resource.group_kind());
+    if (failed_with(listed, cluster::Fault::Forbidden) && resource.namespaced) {
+      listed = search(fallback_ns);
+      if (listed) confined.push_back(kind);
+    }
+    if (!listed && !is_absence(listed.error())) unlisted.push_back(kind);
+    // Neither a narrow role nor another's broken API may stop the search.
     const bool is_outage =
         is_built_in_group(resource.group) &&
         (failed_with(listed, cluster::Fault::ServerBusy) || failed_with(listed, cluster::Fault::Throttled));
@@ -52,10 +76,13 @@ Result<> search_all_kinds(cluster::Api& api, const Catalog& served, const std::s
       result = explain(listed.error(), "list " + resource.plural);
     }
   });
-  return result;
+  if (!result) return result.error();
+  if (unlisted.empty() && confined.empty()) return Diagnostics{};
+  return Diagnostics{incomplete_search(std::move(unlisted), std::move(confined), fallback_ns)};
 }
 
-Result<> rebuild(cluster::Api& api, const Catalog& served, const ownership::AppId& app, Record& record) {
+Result<Diagnostics> rebuild(cluster::Api& api, const Catalog& served, const ownership::AppId& app,
+                            Record& record) {
   return search_all_kinds(api, served, app.label(), app.ns, [&](const Json& item) {
     if (ownership::belongs_to(item, app))
       record.inventory.try_emplace(key_of(item),

@@ -13,12 +13,15 @@
 namespace keelson::app {
 
 // Visits the metadata of every object that has these labels; only in `fallback_ns`, where no more is allowed.
-Result<> search_all_kinds(cluster::Api& api, const Catalog& served, const std::string& labels,
-                          const std::string& fallback_ns, const std::function<void(const Json&)>& visit);
+// Returns a warning if some kinds could not be searched everywhere.
+Result<Diagnostics> search_all_kinds(cluster::Api& api, const Catalog& served, const std::string& labels,
+                                     const std::string& fallback_ns,
+                                     const std::function<void(const Json&)>& visit);
 
 // Adds to the record the objects that it finds by searching every kind: only in
 // the app's own namespace, where no more is allowed.
-Result<> rebuild(cluster::Api& api, const Catalog& served, const ownership::AppId& app, Record& record);
+Result<Diagnostics> rebuild(cluster::Api& api, const Catalog& served, const ownership::AppId& app,
+                            Record& record);
 
 enum class Presence { Present, Absent };
 

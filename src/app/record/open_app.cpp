@@ -25,8 +25,9 @@ Result<> OpenApp::load_and_lock(bool salvage) {
 
 Result<Record> OpenApp::members(const Catalog& served, bool search) {
   Record record = stored_.value_or(Record{});
-  if (auto found = search ? rebuild(run_.api(), served, id(), record) : Result<>{}; !found)
-    return found.error();
+  const auto warnings = search ? rebuild(run_.api(), served, id(), record) : Diagnostics{};
+  if (!warnings) return warnings.error();
+  for (const Diagnostic& warning : *warnings) run_.note(warning);
   settle_scopes(record, served);
   return record;
 }

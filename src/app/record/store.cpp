@@ -53,6 +53,17 @@ cluster::Error without_data(cluster::Error error) {
 
 }  // namespace
 
+Diagnostic explain_record_error(const cluster::Error& error, std::string_view doing, std::string_view ns) {
+  Diagnostic failed = explain(error, doing);
+  if (error.fault != cluster::Fault::Forbidden) return failed;
+  failed.help = ns.empty() ? "records are Secrets: get the right to list those, or name one namespace with -n"
+                           : format(
+                                 "records are Secrets in namespace {}: check -n, or get the right or quota "
+                                 "that the server names",
+                                 ns);
+  return failed;
+}
+
 Result<Index> read_index(const Json& head, const ownership::AppId& app) {
   if (text_at(head, "type") != kRecordType) {
     return Diagnostic{.code = "record-name-taken",
@@ -93,7 +104,8 @@ auto Store::persist(const Request& request, std::string_view doing) -> Result<de
       return Result<decltype(request())>{tl::in_place, std::move(reply)};
     }
     if (reply.error().fault != cluster::Fault::WebhookDown || !on_webhook_down_) {
-      return explain(without_data(reply.error()), format("{} the record of app {}", doing, to_string(app_)));
+      return explain_record_error(without_data(reply.error()),
+                                  format("{} the record of app {}", doing, to_string(app_)), app_.ns);
     }
     if (auto cleared = on_webhook_down_(reply.error()); !cleared) return cleared.error();
   }
@@ -101,7 +113,7 @@ auto Store::persist(const Request& request, std::string_view doing) -> Result<de
 
 Result<std::optional<Record>> Store::load(bool salvage) {
   const auto head = api_.find(secret(app_.record_name()));
-  if (!head) return explain(head.error(), "read the record of app " + to_string(app_));
+  if (!head) return explain_record_error(head.error(), "read the record of app " + to_string(app_), app_.ns);
   head_ = metadata_of(*head);
   if (head->is_null()) return std::optional<Record>{};
   Record record;
@@ -133,7 +145,7 @@ Result<std::string> Store::get(const Blob& blob) {
     const std::string name = part_name(app_, blob, i);
     const auto part = api_.find(secret(name));
     if (!part) {
-      parts[i] = explain(part.error(), "read Secret " + name);
+      parts[i] = explain_record_error(part.error(), "read Secret " + name, app_.ns);
     } else if (part->is_null()) {
       parts[i] = damaged(app_, format("Secret {} is missing", name));
     } else {

@@ -18,6 +18,9 @@ inline constexpr std::string_view kRecordType = "keelson.dev/record";
 // Refuses a head of a newer format, or a damaged one.
 Result<Index> read_index(const Json& head, const ownership::AppId& app);
 
+// For a failed request on the Secrets of records in `ns`, or in all namespaces if that is empty.
+Diagnostic explain_record_error(const cluster::Error& error, std::string_view doing, std::string_view ns);
+
 enum class Saved {
   Yes,
   Superseded,  // Another run has written the record since it was loaded, and nothing has changed.

@@ -16,6 +16,13 @@ struct AdoptArguments {
   std::map<Installer, std::string> releases;
 };
 
+std::string name_of_release(const AdoptArguments& arguments) {
+  for (const auto& [installer, release] : arguments.releases) {
+    if (!release.empty()) return release.substr(release.find_last_of("/_") + 1);
+  }
+  return "";
+}
+
 Result<> validate_adopt(AdoptArguments& arguments) {
   int given = 0;
   for (const auto& [installer, release] : arguments.releases) {
@@ -26,9 +33,7 @@ Result<> validate_adopt(AdoptArguments& arguments) {
   }
   if (given != 1)
     return misuse("adopt takes one install at a time", "give --helm, --argocd, --kapp or --applyset");
-  const std::string& release = arguments.options.release;
-  if (arguments.common.app.name.empty())
-    arguments.common.app.name = release.substr(release.find_last_of("/_") + 1);
+  if (arguments.common.app.name.empty()) arguments.common.app.name = name_of_release(arguments);
   return validate(arguments.common.app);
 }
 
@@ -74,7 +79,7 @@ Command adopt_command() {
                  .help = "The parent of a kubectl ApplySet",
                  .target = &releases[Installer::ApplySet],
                  .instead_of_two = kAdoptEachInTurn},
-                app_flag(arguments->common.app, "The app's name; without it, the same as before"),
+                app_flag(arguments->common.app, "The app's name; without it or a stack, the same as before"),
                 {.name = "retire",
                  .help = "Then remove the other tool's record, and none of the objects",
                  .target = &arguments->options.retire},
@@ -84,6 +89,7 @@ Command adopt_command() {
       .validate = [arguments] { return validate_adopt(*arguments); },
       .run = [arguments] { return run_adopt(*arguments); }};
   command.add(operation_flags(arguments->common));
+  follow_stack_of_app(command, arguments->common.app, [arguments] { return name_of_release(*arguments); });
   return command;
 }
 

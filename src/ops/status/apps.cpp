@@ -20,7 +20,9 @@ AppState app_state_of(app::RevisionState state) {
 Result<std::vector<ownership::AppId>> recorded_apps(cluster::Api& api, const std::string& ns) {
   const auto heads = api.list(
       {cluster::resources::kSecrets, ns, "", format("type={}", app::kRecordType), cluster::Detail::Metadata});
-  if (!heads) return explain(heads.error(), "list the apps in " + (ns.empty() ? "all namespaces" : ns));
+  if (!heads)
+    return app::explain_record_error(heads.error(),
+                                     "list the apps in " + (ns.empty() ? "all namespaces" : ns), ns);
   std::set<ownership::AppId> apps;
   for (const Json& head : heads->items) {
     const ObjectKey key = key_of(head);
