@@ -5,7 +5,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <list>
+#include <map>
 #include <optional>
 
 #include "base/json.hpp"
@@ -27,6 +29,10 @@ constexpr Duration kLongestJqStart = 30s;
 
 // Some of libjq's functions leak their arguments, so a process is replaced once it has read this much.
 constexpr std::size_t kInputPerProcess = 32 * os::kMebibyte;
+
+// Other programs pass one that has run for this long, in another process.
+constexpr Duration kSlowProgram = 500ms;
+constexpr std::size_t kMostJqProcesses = 3;
 
 class LineSocket {
  public:
@@ -56,16 +62,20 @@ class LineSocket {
 class JqSubprocess final : public Jq {
  public:
   JqSubprocess(os::Runtime& runtime, Duration limit)
-      : runtime_(runtime), limit_(limit), turn_ended_(runtime.loop()) {}
+      : runtime_(runtime), limit_(limit), turns_changed_(runtime.loop()) {}
 
   Result<std::string, JqError> run(const std::string& program, std::string_view input) override {
     // In order of arrival, so that one binding's backlog does not shut out the others.
-    const auto turn = turns_.emplace(turns_.end());
+    const auto turn = turns_.emplace(turns_.end(), program);
     const ScopeExit end_turn{[&] {
       turns_.erase(turn);
-      turn_ended_.notify_all();
+      turns_changed_.notify_all();
     }};
-    turn_ended_.wait([&] { return turn == turns_.begin(); });
+    for (auto due = start_of(turn); !due || *due > runtime_.loop().now(); due = start_of(turn))
+      turns_changed_.wait(due);
+    const ScopeExit end_run{
+        [this, entry = running_.emplace(program, runtime_.loop().now()).first] { running_.erase(entry); }};
+    turns_changed_.notify_all();
 
     const std::string request = format("{}\n{}\n", to_json(Json(program)), input);
     // A process that has served before may have died of something else.
@@ -87,6 +97,19 @@ class JqSubprocess final : public Jq {
     LineSocket socket;
     std::size_t input = 0;
   };
+
+  using Turns = std::list<std::string_view>;  // The programs that run or wait.
+
+  // None until the turns change.
+  std::optional<Instant> start_of(Turns::const_iterator turn) const {
+    const auto is_running = [this](std::string_view program) { return running_.contains(program); };
+    if (running_.size() >= kMostJqProcesses || is_running(*turn) ||
+        !std::all_of(turns_.begin(), turn, is_running))
+      return std::nullopt;
+    Instant due = Instant::min();
+    for (const auto& [program, began] : running_) due = std::max(due, began + kSlowProgram);
+    return due;
+  }
 
   // None if the process has died.
   Result<std::optional<std::string>, JqError> exchange(const std::string& request) {
@@ -131,8 +154,9 @@ class JqSubprocess final : public Jq {
 
   os::Runtime& runtime_;
   Duration limit_;
-  std::list<char> turns_;
-  Signal turn_ended_;
+  Turns turns_;
+  std::map<std::string_view, Instant> running_;  // Programs, and since when.
+  Signal turns_changed_;
   std::unique_ptr<Process> process_;
 };
 
