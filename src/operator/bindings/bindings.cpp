@@ -121,8 +121,8 @@ Result<std::unique_ptr<Bindings::BoundHook>> Bindings::bind(const Module& module
       resource.error().where = where;
       return resource.error();
     }
-    bound->monitors.push_back(
-        std::make_unique<Monitor>(context_, watches_, binding, std::move(*resource), where, module.name));
+    bound->monitors.push_back(std::make_unique<Monitor>(context_, watches_, kinds_, binding,
+                                                        std::move(*resource), where, module.name));
   }
   return bound;
 }

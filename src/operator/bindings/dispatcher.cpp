@@ -17,6 +17,7 @@ constexpr Duration kLull = 100ms;
 constexpr Duration kLongestWaitForLull = 2s;
 
 constexpr std::size_t kLargestContexts = 64 * os::kMebibyte;
+constexpr std::size_t kLargestHeldQueue = 32 * os::kMebibyte;
 
 std::string describe_hook(const HookId& hook) {
   return hook.module.empty() ? "the global hook " + hook.file
@@ -214,6 +215,14 @@ void Dispatcher::take_failure(const std::string& name, Lane& lane, Diagnostics e
   run.errors = std::move(errors);
   run.not_before = context_.loop().now() + pause;
   lane.waiting.push_front(run);
+  if (const std::size_t dropped = thin_out(lane.waiting, kLargestHeldQueue); dropped > 0) {
+    context_.journal.report(
+        {.severity = Severity::Warning,
+         .code = "queue-thinned",
+         .message = format("the queue {} has outgrown {}, and drops {} that later ones make obsolete", name,
+                           os::describe_size(kLargestHeldQueue), count_of(dropped, "binding context"))},
+        {{"queue", name}});
+  }
 }
 
 }  // namespace keelson::modules

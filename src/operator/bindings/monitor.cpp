@@ -10,16 +10,20 @@
 namespace keelson::modules {
 namespace {
 
+// However many namespaces a binding has, each of which misses the kind.
+constexpr Duration kBetweenLooksForKind = 2s;
+
 std::set<std::string> or_all(const std::set<std::string>& names) {
   return names.empty() ? std::set<std::string>{""} : names;
 }
 
 }  // namespace
 
-Monitor::Monitor(Context context, SharedWatches& watches, KubernetesBinding binding, Resource resource,
-                 Location hook, std::string module)
+Monitor::Monitor(Context context, SharedWatches& watches, KindFinder& kinds, KubernetesBinding binding,
+                 Resource resource, Location hook, std::string module)
     : context_(context),
       watches_(watches),
+      kinds_(kinds),
       binding_(std::move(binding)),
       resource_(std::move(resource)),
       hook_(std::move(hook)),
@@ -45,17 +49,24 @@ Result<> Monitor::wait_until_listed() {
 void Monitor::spawn_follower(TaskGroup& tasks, cluster::Query query, Lister list, OnSighting on_change) {
   ++unlisted_;
   tasks.spawn([this, query = std::move(query), list = std::move(list), on_change = std::move(on_change)] {
-    Subscription subscription{watches_, query};
+    cluster::Query current = query;
+    auto subscription = std::make_unique<Subscription>(watches_, current);
     for (bool is_first = true;; is_first = false) {
       for (Backoff backoff{context_.loop(), 500ms, 10s};; backoff.pause()) {
-        const Result<> listed = list(subscription);
+        if (current.resource != resource_ && current.resource.group_kind() == resource_.group_kind()) {
+          current.resource = resource_;
+          subscription = std::make_unique<Subscription>(watches_, current);
+        }
+        const Result<> listed = list(*subscription);
         if (listed) break;
         report(listed.error());
       }
+      // The same trouble is news if it comes again.
+      if (following_.is_set()) trouble_.reset();
       if (is_first) --unlisted_;
       listing_changed_.notify_all();
       following_.wait();
-      while (const auto change = subscription.next()) on_change(*change);
+      while (const auto change = subscription->next()) on_change(*change);
     }
   });
 }
@@ -116,15 +127,27 @@ Result<> Monitor::list_scope(Subscription& subscription, const ObjectName& scope
     if (!taken && following_.is_set()) report(std::exchange(taken, {}).error());
     return taken.has_value();
   });
+  if (failed_with(listed, cluster::Fault::NotFound)) look_for_kind();
   if (!listed) return explain(listed.error(), "watch " + to_string(resource_.group_kind()));
   if (taken) tell(snapshot_.erase_doubted(scope));
   return taken;
 }
 
+// A CRD's upgrade may retire the version that was preferred when the binding began.
+void Monitor::look_for_kind() {
+  if (context_.loop().now() < next_look_for_kind_) return;
+  next_look_for_kind_ = context_.loop().now() + kBetweenLooksForKind;
+  const auto found = kinds_.find_afresh(binding_.api_version, binding_.kind);
+  if (found && found->group_kind() == resource_.group_kind() && found->namespaced == resource_.namespaced)
+    resource_ = *found;
+}
+
 // An object that the filter fails on stays as it was, unless it is gone.
 Result<> Monitor::take(const Sighting& sighting) {
   const ObjectName name{sighting.key.ns, sighting.key.name};
-  if (!sighting.is_gone && snapshot_.has(name, sighting.version)) return {};
+  // One stored object looks different in each version of its API.
+  const std::string version = sighting.version.empty() ? "" : sighting.version + " " + sighting.api_version;
+  if (!sighting.is_gone && snapshot_.has(name, version)) return {};
   Item item;
   if (!binding_.jq_filter.empty()) {
     auto result = context_.jq.run(binding_.jq_filter, sighting.text);
@@ -134,7 +157,7 @@ Result<> Monitor::take(const Sighting& sighting) {
   }
   if (binding_.keeps_objects) item.object = std::make_shared<const std::string>(sighting.text);
   tell(sighting.is_gone ? snapshot_.erase(name, std::move(item))
-                        : snapshot_.put(name, sighting.uid, sighting.version, std::move(item)));
+                        : snapshot_.put(name, sighting.uid, version, std::move(item)));
   return {};
 }
 

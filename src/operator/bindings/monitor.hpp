@@ -9,6 +9,7 @@
 #include "operator/bindings/shared_watches.hpp"
 #include "operator/bindings/snapshot.hpp"
 #include "operator/context.hpp"
+#include "operator/hooks/kind_finder.hpp"
 
 namespace keelson::modules {
 
@@ -16,8 +17,8 @@ namespace keelson::modules {
 class Monitor {
  public:
   // It begins to list at once. `hook` and `module` are for errors.
-  Monitor(Context context, SharedWatches& watches, KubernetesBinding binding, Resource resource,
-          Location hook, std::string module);
+  Monitor(Context context, SharedWatches& watches, KindFinder& kinds, KubernetesBinding binding,
+          Resource resource, Location hook, std::string module);
 
   // Until the first listing is whole. After that, trouble is only logged.
   Result<> wait_until_listed();
@@ -39,14 +40,17 @@ class Monitor {
   void enter_namespace(const std::string& ns);
   void leave_namespace(const std::string& ns);
   Result<> list_scope(Subscription& subscription, const ObjectName& scope);
+  void look_for_kind();
   Result<> take(const Sighting& sighting);
   void tell(ObjectEvents events);
   void report(Diagnostic trouble);
 
   Context context_;
   SharedWatches& watches_;
+  KindFinder& kinds_;
   KubernetesBinding binding_;
   Resource resource_;
+  Instant next_look_for_kind_ = Instant::min();
   Location hook_;
   std::string module_;
   Snapshot snapshot_;

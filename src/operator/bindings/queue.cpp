@@ -1,7 +1,9 @@
 #include "operator/bindings/queue.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
 
 namespace keelson::modules {
 namespace {
@@ -19,7 +21,8 @@ void append_trigger(HookRun& run, Trigger trigger) {
 }
 
 bool can_join(const HookRun& run, const HookId& hook, const Trigger& trigger) {
-  return run.hook == hook && run.synchronizes() == (trigger.type == Trigger::Type::Synchronization);
+  return run.hook == hook && !run.is_full &&
+         run.synchronizes() == (trigger.type == Trigger::Type::Synchronization);
 }
 
 void drop_events_shown_by(const HookRun& synchronization, Queue& queue) {
@@ -33,6 +36,69 @@ void drop_events_shown_by(const HookRun& synchronization, Queue& queue) {
              bindings.contains(trigger.binding);
     });
   }
+}
+
+// Roughly, in bytes.
+std::size_t weight_of(const HookRun& run) {
+  std::size_t weight = sizeof run;
+  for (const Trigger& trigger : run.triggers) {
+    const Item& item = trigger.event.item;
+    weight += sizeof trigger + item.filter_result.size() + (item.object ? item.object->size() : 0);
+  }
+  return weight;
+}
+
+std::size_t weight_of(const Queue& queue) {
+  std::size_t weight = 0;
+  for (const HookRun& run : queue) weight += weight_of(run);
+  return weight;
+}
+
+using TriggerSet = std::set<const Trigger*>;
+
+// Visits each trigger with the next one about the same object, schedule or group.
+template <class Visit>
+void each_succession(const Queue& queue, const Visit& visit) {
+  using Subject = std::tuple<const HookId&, Trigger::Type, std::size_t, bool, std::string_view>;
+  std::map<Subject, const Trigger*> latest;
+  for (const HookRun& run : queue) {
+    if (run.failures > 0 || run.synchronizes()) continue;
+    for (const Trigger& trigger : run.triggers) {
+      const Subject subject{run.hook, trigger.type, trigger.binding, trigger.allows_failure,
+                            trigger.event.uid};
+      if (const Trigger* earlier = std::exchange(latest[subject], &trigger)) visit(*earlier, trigger);
+    }
+  }
+}
+
+std::size_t drop_triggers(Queue& queue, const TriggerSet& dropped) {
+  for (HookRun& run : queue) {
+    std::vector<Trigger> kept;
+    for (Trigger& trigger : run.triggers) {
+      if (!dropped.contains(&trigger)) kept.push_back(std::move(trigger));
+    }
+    run.triggers = std::move(kept);
+  }
+  std::erase_if(queue, [](const HookRun& run) { return run.triggers.empty(); });
+  return dropped.size();
+}
+
+std::size_t drop_superseded(Queue& queue) {
+  TriggerSet dropped;
+  each_succession(queue, [&](const Trigger& earlier, const Trigger& /*later*/) {
+    const bool shows_object = earlier.type == Trigger::Type::Event && earlier.group.empty();
+    if (!shows_object || earlier.event.type == WatchEvent::Modified) dropped.insert(&earlier);
+  });
+  return drop_triggers(queue, dropped);
+}
+
+std::size_t drop_short_lived(Queue& queue) {
+  TriggerSet dropped;
+  each_succession(queue, [&](const Trigger& earlier, const Trigger& later) {
+    if (earlier.event.type == WatchEvent::Added && later.event.type == WatchEvent::Deleted)
+      dropped.insert({&earlier, &later});
+  });
+  return drop_triggers(queue, dropped);
 }
 
 }  // namespace
@@ -60,6 +126,13 @@ HookRun take_run(Queue& queue, std::size_t index) {
 
 void drop_allowed_failures(HookRun& run) {
   std::erase_if(run.triggers, [](const Trigger& trigger) { return trigger.allows_failure; });
+}
+
+std::size_t thin_out(Queue& queue, std::size_t limit) {
+  queue.front().is_full = weight_of(queue.front()) > limit / 4;
+  if (weight_of(queue) <= limit) return 0;
+  const std::size_t superseded = drop_superseded(queue);
+  return superseded + (weight_of(queue) > limit ? drop_short_lived(queue) : 0);
 }
 
 Instant TokenBucket::next_token(const RateLimit& limit) const {

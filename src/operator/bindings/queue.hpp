@@ -35,6 +35,7 @@ struct HookRun {
   int failures = 0;
   Diagnostics errors;  // Of the last failure.
   Instant not_before;
+  bool is_full = false;  // It has failed, and takes in no more neighbours.
 
   bool synchronizes() const { return triggers.front().type == Trigger::Type::Synchronization; }
 };
@@ -52,6 +53,11 @@ HookRun take_run(Queue& queue, std::size_t index);
 
 // Leaves of a failed run what must be tried again.
 void drop_allowed_failures(HookRun& run);
+
+// Bounds a queue that is held up by its first run, which has failed and keeps its contexts. Past `limit`
+// bytes, what a later trigger supersedes is dropped. If that is not enough, so are objects that came and went
+// unseen, as they are after an expired version. Gives the number of triggers dropped.
+std::size_t thin_out(Queue& queue, std::size_t limit);
 
 // Lets a hook run `burst` times at once, and then once in each interval.
 class TokenBucket {

@@ -13,8 +13,12 @@ namespace {
 constexpr std::size_t kObjectsPerPage = 100;
 
 Sighting sighting_of(const Json& object, bool is_gone) {
-  return {key_of(object), std::string{uid_of(object)}, string_at(object, "metadata.resourceVersion"),
-          to_canonical_json(object), is_gone};
+  return {key_of(object),
+          std::string{uid_of(object)},
+          string_at(object, "metadata.resourceVersion"),
+          string_at(object, "apiVersion"),
+          to_canonical_json(object),
+          is_gone};
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace keelson::modules {
 // An object as a listing or a watch showed it. It is text because that takes a fifth of the memory.
 struct Sighting {
   ObjectKey key;
-  std::string uid, version;
+  std::string uid, version, api_version;
   std::string text;
   bool is_gone = false;
 };

@@ -13,11 +13,11 @@ ObjectEvents Snapshot::put(const ObjectName& name, std::string uid, std::string 
   const auto [place, is_new] = entries_.try_emplace(name);
   const Entry& before = place->second;
   if (is_new || before.uid != uid) {
-    if (!is_new) events.push_back({WatchEvent::Deleted, before.item});
-    events.push_back({WatchEvent::Added, item});
+    if (!is_new) events.push_back({WatchEvent::Deleted, before.item, before.uid});
+    events.push_back({WatchEvent::Added, item, uid});
   } else if (item.filter_result.empty() ? before.version != version
                                         : before.item.filter_result != item.filter_result) {
-    events.push_back({WatchEvent::Modified, item});
+    events.push_back({WatchEvent::Modified, item, uid});
   }
   place->second = {std::move(uid), std::move(version), std::move(item)};
   return events;
@@ -26,7 +26,8 @@ ObjectEvents Snapshot::put(const ObjectName& name, std::string uid, std::string 
 ObjectEvents Snapshot::erase(const ObjectName& name, std::optional<Item> last) {
   auto erased = entries_.extract(name);
   if (!erased) return {};
-  return {{WatchEvent::Deleted, std::move(last).value_or(std::move(erased.mapped().item))}};
+  Entry& entry = erased.mapped();
+  return {{WatchEvent::Deleted, std::move(last).value_or(std::move(entry.item)), std::move(entry.uid)}};
 }
 
 bool Snapshot::has(const ObjectName& name, std::string_view version) const {
@@ -46,7 +47,7 @@ ObjectEvents Snapshot::erase_doubted(const ObjectName& scope) {
   ObjectEvents events;
   for (const auto& entry : within(scope)) {
     if (!entry->second.is_doubted) continue;
-    events.push_back({WatchEvent::Deleted, std::move(entry->second.item)});
+    events.push_back({WatchEvent::Deleted, std::move(entry->second.item), std::move(entry->second.uid)});
     entries_.erase(entry);
   }
   return events;

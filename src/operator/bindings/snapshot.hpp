@@ -22,6 +22,7 @@ std::string members_of(const Item& item);
 struct ObjectEvent {
   WatchEvent type = WatchEvent::Added;
   Item item;
+  std::string uid;
 };
 
 using ObjectEvents = std::vector<ObjectEvent>;

@@ -44,6 +44,11 @@ Result<Resource> KindFinder::find(const std::string& api_version, const std::str
   return **found;
 }
 
+Result<Resource> KindFinder::find_afresh(const std::string& api_version, const std::string& kind) {
+  answers_.erase({api_version, lowercase(kind)});
+  return find(api_version, kind);
+}
+
 Result<std::optional<Resource>> KindFinder::look_in_version(const std::string& api_version,
                                                             const std::string& name) {
   const std::string_view group = group_of(api_version);

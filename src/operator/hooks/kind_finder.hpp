@@ -18,6 +18,9 @@ class KindFinder {
   // version, and Kubernetes' own groups come first.
   Result<Resource> find(const std::string& api_version, const std::string& kind);
 
+  // The same, whatever is remembered.
+  Result<Resource> find_afresh(const std::string& api_version, const std::string& kind);
+
  private:
   struct Answer {
     Resource resource;

@@ -2,6 +2,7 @@
 
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "cluster/resources.hpp"
 #include "operator/jq/report.hpp"
 
 namespace keelson::modules {
@@ -11,6 +12,7 @@ namespace {
 constexpr std::string_view kHooksManager = "keelson-hook";
 
 constexpr Duration kLongestDeletion = 20s;
+constexpr Duration kLongestEstablishment = 10s;
 constexpr int kMostConflicts = 10;
 
 class ObjectWriter {
@@ -130,6 +132,14 @@ class ObjectWriter {
   cluster::WriteOptions options_;
 };
 
+Result<Resource> await_kind(Loop& loop, KindFinder& kinds, const ObjectOperation& operation,
+                            Instant deadline) {
+  for (Backoff backoff{loop, 50ms, 1s};; backoff.pause()) {
+    auto resource = kinds.find(operation.api_version, operation.kind);
+    if (resource || loop.now() >= deadline) return resource;
+  }
+}
+
 }  // namespace
 
 Done write_objects(const Context& context, KindFinder& kinds, const std::vector<ObjectOperation>& operations,
@@ -142,9 +152,13 @@ Done write_objects(const Context& context, KindFinder& kinds, const std::vector<
     }
   }
   Diagnostics errors;
+  // A CRD's kind is served only a moment after it is written, and a second run could not `Create` it again.
+  Instant established_by = context.loop().now();
   for (const ObjectOperation& operation : operations) {
-    const auto resource = kinds.find(operation.api_version, operation.kind);
+    const auto resource = await_kind(context.loop(), kinds, operation, established_by);
     Result<> written = resource ? ObjectWriter{context, operation, *resource}.write() : resource.error();
+    if (written && resource->group_kind() == cluster::resources::kCrds.group_kind())
+      established_by = context.loop().now() + kLongestEstablishment;
     if (written) continue;
     written.error().message.insert(
         0, format("line {} of what {} wrote to ${}: ", operation.line, hook, kObjectsVariable));

@@ -215,6 +215,25 @@ TEST_F(BoundHooks, AreRepeatedWithTheirContextsAndHoldUpOnlyTheirQueue) {
   EXPECT_TRUE(has_converged()) << log.err;
 }
 
+TEST_F(BoundHooks, ThatKeepFailingDoNotFillTheMemory) {
+  bool is_broken = false;
+  add_hook("web", "h", watching(), failing_while(is_broken));
+  runs_within(5s);
+  is_broken = true;
+  for (int i = 0; i < 100; ++i) {
+    world.server.put(
+        test::config_map("shop", "a", {{"colour", std::to_string(i)}, {"bulk", std::string(500'000, 'x')}}));
+    pass(i < 40 ? 1s : 10ms);
+  }
+  runs_within(1min);
+  EXPECT_THAT(log.err, HasSubstr("queue-thinned"));
+  is_broken = false;
+  const auto runs = runs_within(1min);
+  ASSERT_EQ(runs.size(), 2U);
+  EXPECT_THAT(runs[0], testing::StartsWith("h: Added a=0, Modified a=1, "));
+  EXPECT_EQ(runs[1], "h: Modified a=99");
+}
+
 TEST_F(BoundHooks, HoldBackTheInstallUntilTheyHaveSynchronized) {
   bool is_broken = true;
   add_hook("db", "unawaited", watching("queue: side, waitForSynchronization: false"), taking(1h));

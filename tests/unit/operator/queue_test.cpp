@@ -130,6 +130,38 @@ TEST_F(HookQueue, RepeatsOfAFailedRunAllThatMayNotFail) {
   EXPECT_THAT(runs(), ElementsAre("a2"));
 }
 
+TEST_F(HookQueue, ThatIsHeldUpDropsFirstWhatIsSupersededAndThenWhatCameAndWent) {
+  const auto happen = [&](WatchEvent type, const std::string& uid, const std::string& state) {
+    add("a", {.type = Trigger::Type::Event, .event = {type, item_of(std::string(10'000, ' '), state), uid}});
+  };
+  const auto states = [&] {
+    std::string text;
+    for (const HookRun& run : queue) {
+      for (const Trigger& trigger : run.triggers)
+        text += run.hook.file + trigger.event.item.filter_result + " ";
+    }
+    return text;
+  };
+  happen(WatchEvent::Added, "seen", "1");
+  happen(WatchEvent::Modified, "seen", "2");
+  queue.front().failures = 1;
+  EXPECT_EQ(thin_out(queue, 70'000), 0U);
+  for (int i = 0; i < 100; ++i) {
+    happen(WatchEvent::Modified, "busy", format("-{}", i));
+    add("tick", {Trigger::Type::Schedule});
+    add_event("group", 0, "g");
+  }
+  happen(WatchEvent::Added, "brief", "3");
+  happen(WatchEvent::Modified, "brief", "4");
+  happen(WatchEvent::Deleted, "brief", "5");
+  happen(WatchEvent::Deleted, "seen", "6");
+  EXPECT_EQ(thin_out(queue, 70'000), 298U);
+  EXPECT_EQ(states(), "a1 a2 a-99 tick group a3 a5 a6 ");
+  EXPECT_EQ(thin_out(queue, 50'000), 2U);
+  EXPECT_EQ(states(), "a1 a2 a-99 tick group a6 ");
+  EXPECT_EQ(take_run(queue, 0).triggers.size(), 2U);
+}
+
 TEST(KindNames, AreKindsPluralsOrShortNamesButNoSubresources) {
   const Json discovery = yaml(R"(resources:
 - {name: deployments/status, kind: Deployment}
