@@ -393,6 +393,48 @@ TEST_F(Operator, OutlivesJqProgramsThatCrashOrNeverEnd) {
   EXPECT_TRUE(succeeded(stop(replica)));
 }
 
+TEST_F(Operator, LetsOtherFiltersPassOneThatNeverEnds) {
+  const auto watch = [&](std::string_view filter) {
+    return expand(
+        format(R"(kubernetes: [{{kind: cm, labelSelector: {{matchLabels: {{for: $NS}}}}, jqFilter: "{}"}}])",
+               filter));
+  };
+  add_hook("modules/shop/hooks/endless", watch("def again: again; again"), "");
+  add_hook("modules/shop/hooks/sound", watch(".metadata.name"),
+           R"(jq -j '.[].filterResult // empty' "$BINDING_CONTEXT_PATH" >> "$TRACE")");
+  configure("shopEnabled: 'true'");
+  Replica replica = start();
+  converged(replica, {"shop"});
+  for (const char* name : {"a", "b"})
+    put(format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}, labels: {{for: $NS}}}}}}", name));
+  eventually("the sound hook to run", [&] { return trace() == "ab"; });
+  EXPECT_THAT(stop(replica).err, testing::Not(HasSubstr("does not end")));
+}
+
+TEST_F(Operator, WritesAnObjectRightAfterItsCrdAndWatchesItAcrossAChangeOfVersion) {
+  const auto crd = [&](bool is_upgraded) {
+    return expand(format(R"({{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {{name: drifters.$GROUP}}, spec: {{group: $GROUP, scope: Namespaced,
+  names: {{kind: Drifter, plural: drifters}}, versions: [
+    {{name: v1, served: {}, storage: true, schema: {{openAPIV3Schema: {{type: object}}}}}},
+    {{name: v2, served: {}, storage: false, schema: {{openAPIV3Schema: {{type: object}}}}}}]}}}})",
+                         is_upgraded ? "false" : "true", is_upgraded ? "true" : "false"));
+  };
+  file("operations", "operation: Create\nobject: " + crd(false) + expand(R"(
+---
+operation: Create
+object: {apiVersion: $GROUP/v1, kind: Drifter, metadata: {namespace: $NS, name: a}})"));
+  add_hook("modules/shop/hooks/make", "onStartup: 1", R"(cp ../../../operations "$KUBERNETES_PATCH_PATH")");
+  add_hook("modules/shop/hooks/watch", "kubernetes: [{kind: Drifter, group: all, jqFilter: .apiVersion}]",
+           R"(jq -r '.[-1].snapshots.kubernetes[].filterResult' "$BINDING_CONTEXT_PATH" >> "$TRACE")");
+  configure("shopEnabled: 'true'");
+  Replica replica = start();
+  converged(replica, {"shop"});
+  EXPECT_EQ(trace(), expand("$GROUP/v1\n"));
+  put(crd(true));
+  eventually("the new version", [&] { return trace().ends_with("/v2\n"); });
+}
+
 TEST_F(Operator, TakesOverAHelmReleaseWithNoRestartAndNoHook) {
   const std::string shop =
       chart("modules/shop", {{"templates/web.yaml", R"(
@@ -456,6 +498,18 @@ TEST_F(Operator, TakesOverAHelmReleaseThatItRendersDifferentlyAsAnUpgrade) {
   EXPECT_EQ(text_at(get("ConfigMap", "note"), "data.text"), "true");
   EXPECT_EQ(get("ConfigMap", "pre-install"), installed);
   EXPECT_TRUE(exists("ConfigMap", "pre-upgrade"));
+}
+
+TEST_F(Operator, LeavesNoHelmRecordOfAModuleThatIsRemovedHalfWayThroughItsTakeover) {
+  const std::string shop = chart("modules/shop", {{"templates/note.yaml", note_text("helm")}});
+  ASSERT_TRUE(succeeded(run("helm", {"install", "shop", shop, "--server-side=false"})));
+  configure("shopEnabled: 'true', shopMaintenance: NoResourceReconciliation");
+  const Replica replica = start();
+  converged(replica, {"shop"});
+  EXPECT_EQ(list("Secret", "owner=helm").size(), 1U);
+  configure("shopEnabled: 'false'");
+  await_gone("ConfigMap", "note");
+  EXPECT_THAT(list("Secret", "owner=helm"), testing::IsEmpty());
 }
 
 TEST_F(Operator, HasManifestsThatPassARehearsal) {

@@ -63,6 +63,15 @@ Result<bool, Diagnostics> adopt_helm_release(Apps& apps) {
   return std::move(adopted.errors);
 }
 
+Result<> retire_adopted_release(const Context& context, Apps& apps, const std::string& module) {
+  // The removal reports whatever is wrong with the app.
+  const auto app = apps.history();
+  if (!app || app->revisions.empty() || !is_adoption(app->revisions.front())) return {};
+  const auto release = find_helm_release(context, module);
+  if (!release) return release.error();
+  return *release ? app::retire(context.api, (*release)->record) : Result<>{};
+}
+
 bool is_rendering_of(const HelmRelease& release, const Objects& rendered) {
   return comparable_bodies(read_manifests(release.manifest, "").objects) == comparable_bodies(rendered);
 }

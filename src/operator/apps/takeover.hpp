@@ -22,6 +22,9 @@ Result<std::optional<HelmRelease>> find_helm_release(const Context& context, con
 // own, or none of the release's objects is left.
 Result<bool, Diagnostics> adopt_helm_release(Apps& apps);
 
+// For a module that is removed before its takeover is complete: Helm's record would outlive the objects.
+Result<> retire_adopted_release(const Context& context, Apps& apps, const std::string& module);
+
 // Whether Helm would have found nothing to upgrade, and so have run no hook. Pure.
 bool is_rendering_of(const HelmRelease& release, const Objects& rendered);
 

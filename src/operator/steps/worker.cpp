@@ -279,6 +279,7 @@ Done Worker::remove(const std::string& name, const Module* module, Apps& apps, s
   if (module != nullptr && !module->problem) hooks_.list_for_delete_hooks(*module, activity);
   if (auto ran = run_delete_hooks("beforeDeleteHelm"); !ran) return ran;
   if (state_.managed.at(name).has_app) {
+    if (auto retired = retire_adopted_release(context_, apps, name); !retired) return as_done(retired);
     if (auto removed = as_done(apps.remove().errors); !removed) return removed;
   }
   if (auto ran = run_delete_hooks("afterDeleteHelm"); !ran) return ran;
