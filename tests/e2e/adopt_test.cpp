@@ -117,14 +117,14 @@ data: {spec: '{"labelKey":"kapp.k14s.io/app","labelValue":"$NS"}'}
   EXPECT_FALSE(exists("ConfigMap", "shop"));
 }
 
-TEST_F(Adopt, FollowsOnlyTheStackOfItsApp) {
+TEST_F(Adopt, FollowsAStackOnlyWhenAsked) {
   install_with_helm(extra());
   put("{apiVersion: v1, kind: Namespace, metadata: {name: $NS-platform}}");
   file("keelson.yaml", R"({apiVersion: keelson.dev/v1, kind: Stack, name: platform, namespace: $NS-platform,
     sources: [{name: shop, chart: chart, namespace: $NS}]})");
 
   EXPECT_TRUE(succeeded(keelson({"adopt", "--helm", "shop", "--dry-run"})));
-  ASSERT_TRUE(succeeded(keelson({"adopt", "--helm", "$NS/shop", "--name", "platform"})));
+  ASSERT_TRUE(succeeded(keelson({"adopt", "--helm", "$NS/shop", "--stack", "keelson.yaml"})));
   EXPECT_THAT(keelson({"history"}).out, HasSubstr("adoption of"));
 }
 

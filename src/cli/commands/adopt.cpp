@@ -16,13 +16,6 @@ struct AdoptArguments {
   std::map<Installer, std::string> releases;
 };
 
-std::string name_of_release(const AdoptArguments& arguments) {
-  for (const auto& [installer, release] : arguments.releases) {
-    if (!release.empty()) return release.substr(release.find_last_of("/_") + 1);
-  }
-  return "";
-}
-
 Result<> validate_adopt(AdoptArguments& arguments) {
   int given = 0;
   for (const auto& [installer, release] : arguments.releases) {
@@ -33,7 +26,9 @@ Result<> validate_adopt(AdoptArguments& arguments) {
   }
   if (given != 1)
     return misuse("adopt takes one install at a time", "give --helm, --argocd, --kapp or --applyset");
-  if (arguments.common.app.name.empty()) arguments.common.app.name = name_of_release(arguments);
+  const std::string& release = arguments.options.release;
+  if (arguments.common.app.name.empty())
+    arguments.common.app.name = release.substr(release.find_last_of("/_") + 1);
   return validate(arguments.common.app);
 }
 
@@ -89,7 +84,7 @@ Command adopt_command() {
       .validate = [arguments] { return validate_adopt(*arguments); },
       .run = [arguments] { return run_adopt(*arguments); }};
   command.add(operation_flags(arguments->common));
-  follow_stack_of_app(command, arguments->common.app, [arguments] { return name_of_release(*arguments); });
+  take_app_from_given_stack(command, arguments->common.app);
   return command;
 }
 

@@ -203,15 +203,12 @@ void default_to_stack_app(Command& command, AppName& app, Inputs* inputs, NeedsN
   };
 }
 
-void follow_stack_of_app(Command& command, AppName& app, std::function<std::string()> usual_name) {
+void take_app_from_given_stack(Command& command, AppName& app) {
   const auto own = std::make_shared<Inputs>();
   command.add({stack_flag(own->stack), environment_flag(own->environment)});
-  command.fill_defaults = [own, &app, usual = std::move(usual_name),
-                           settings = StackSettings{command, &app}] {
-    if (!own->stack.empty() || !own->environment.empty()) return settings.take(take_stack_path(*own), *own);
-    const auto file = stack_at(app.ns.empty() ? stack_here() : "", "");
-    const bool is_same_app = file && file->base.name == (app.name.empty() ? usual() : app.name);
-    return is_same_app ? settings.take(*file, *own) : Diagnostics{};
+  command.fill_defaults = [own, settings = StackSettings{command, &app}] {
+    if (own->stack.empty() && own->environment.empty()) return Diagnostics{};
+    return settings.take(take_stack_path(*own), *own);
   };
 }
 

@@ -50,8 +50,8 @@ void follow_given_stack(Command& command, Inputs& inputs);
 void default_to_stack_app(Command& command, AppName& app, Inputs* inputs = nullptr,
                           NeedsNoStack needs_none = {});
 
-// For a command that has a name for its app without a stack, `usual_name`. It gains --stack and --env.
-// Without those and -n, it follows ./keelson.yaml only if that is about the same app.
-void follow_stack_of_app(Command& command, AppName& app, std::function<std::string()> usual_name);
+// For a command that can name its app without a stack. It gains --stack and --env, and reads no stack
+// unasked.
+void take_app_from_given_stack(Command& command, AppName& app);
 
 }  // namespace keelson::cli
