@@ -52,11 +52,10 @@ class HookCost:
 
 
 def pod(number: int) -> Object:
-    """No scheduler has this name, so the Pod stays as it is."""
+    """The sandbox is still starting these while the operator lists them, so their changes must wait."""
     settings = [{"name": f"SETTING_{n}", "value": f"the value of setting {n}"} for n in range(10)]
     container = {"name": "web", "image": "example.com/web:1", "env": settings}
-    return make("v1", "Pod", f"web-{number}", NAMESPACE,
-                spec={"schedulerName": "none", "containers": [container]})
+    return make("v1", "Pod", f"web-{number}", NAMESPACE, spec={"containers": [container]})
 
 
 def write_hook(file: Path, kind: str, **binding: object) -> Path:

@@ -13,11 +13,13 @@ namespace {
 constexpr std::size_t kObjectsPerPage = 100;
 
 Sighting sighting_of(const Json& object, bool is_gone) {
+  std::string text = to_canonical_json(object);
+  text.shrink_to_fit();  // Changes wait by the thousand while a listing goes on.
   return {key_of(object),
           std::string{uid_of(object)},
           string_at(object, "metadata.resourceVersion"),
           string_at(object, "apiVersion"),
-          to_canonical_json(object),
+          std::move(text),
           is_gone};
 }
 
