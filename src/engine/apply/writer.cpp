@@ -143,6 +143,12 @@ class Writer::Attempts {
     return {};
   }
 
+  // A server that did not know a custom kind yet may have told the preflight that the object was absent.
+  bool was_overlooked(const Json& written) const {
+    const auto created = parse_time(text_at(written, "metadata.creationTimestamp"));
+    return !is_built_in_group(object_.key.group) && created && *created + 1s <= began_;
+  }
+
   cluster::Reply<> send() {
     const cluster::WriteOptions options{
         .manager = policy_.manager, .force = tried_.contains(Remedy::Force), .detail = detail_needed()};
@@ -151,8 +157,9 @@ class Writer::Attempts {
     auto written = run_.api().patch(target_, cluster::Patch::Apply, whole, options);
     if (!written) return written.error();
     // An earlier attempt may have created it, and lost its reply.
-    const bool was_retried =
-        !written->created && current_.live.is_absent() && is_only_ours(written->object, policy_.manager);
+    const bool was_retried = !written->created && current_.live.is_absent() &&
+                             !was_overlooked(written->object) &&
+                             is_only_ours(written->object, policy_.manager);
     written->created = written->created || was_retried;
     record(std::move(*written), options.detail);
     // By now it may have a status, of which no watch would tell.
@@ -370,6 +377,7 @@ class Writer::Attempts {
   StepContext& context_;
 
   Action action_;
+  WallTime began_ = run_.loop().wall_time();
   std::string judged_edition_ = edition_of(live_);
   bool may_inherit_;
   std::set<Remedy> tried_;
